@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.29)
+project(galley VERSION 0.1.0 DESCRIPTION "An asset pipeline for games" LANGUAGES C CXX)
+
+option(GALLEY_TESTS "Build Galley's tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+set(GALLEY_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Contracting a * b + c rounds differently on processors with FMA, and a cook gives the same bytes on all.
+add_compile_options(-ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
+add_link_options(LINKER:--as-needed LINKER:--gc-sections)
+if(GALLEY_SANITIZE)
+    add_compile_options(-fsanitize=${GALLEY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${GALLEY_SANITIZE})
+endif()
+
+include(cmake/GalleyModule.cmake)
+
+if(GALLEY_TESTS)
+    enable_testing()
+    add_subdirectory(tests/support)
+endif()
+foreach(module IN LISTS GALLEY_MODULES)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/libs/${module}/CMakeLists.txt)
+        add_subdirectory(libs/${module})
+    endif()
+endforeach()
+add_subdirectory(apps/galley)

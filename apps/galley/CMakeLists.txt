@@ -1,0 +1,16 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_executable(galley ${sources})
+# CLI11_COMPILE leaves CLI11's implementation to main.cpp, instead of compiling it for every command.
+target_compile_definitions(galley PRIVATE CLI11_COMPILE GALLEY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(galley PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+foreach(module IN LISTS GALLEY_MODULES)
+    target_link_libraries(galley PRIVATE $<TARGET_NAME_IF_EXISTS:galley::${module}>)
+endforeach()
+
+galley_tests(cli LIBRARIES nlohmann_json::nlohmann_json)
+if(GALLEY_TESTS)
+    add_dependencies(cli_tests galley)
+endif()

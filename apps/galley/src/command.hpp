@@ -1,0 +1,35 @@
+// What a command is. Each has a file of its own, which parses its options, calls a library and prints the result.
+#pragma once
+
+#include <CLI/App.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "galley/core/error.hpp"
+
+namespace galley::cli {
+
+enum class Exit : std::uint8_t { done, failed, usage };
+
+/// The code of an error that is the caller's misuse of a command, which exits with Exit::usage.
+inline constexpr std::string_view usage_code = "usage";
+
+/// The work of a command, run once its options are parsed. main prints an error, as JSON too under `--json`.
+using Action = std::function<Result<Exit>()>;
+
+/// Declares a command's options on its CLI::App and returns its work.
+using Command = Action(CLI::App& command);
+
+inline void add_json_flag(CLI::App& command, bool& json) {
+    command.add_flag("--json", json, "Print the result as one JSON value");
+}
+
+/// Leaves `jobs` at 0, which means every core, unless `-j` is given.
+inline void add_jobs_option(CLI::App& command, unsigned& jobs) {
+    command.add_option("-j,--jobs", jobs, "Threads to use (default: every core)")->check(CLI::Range(1, 4096));
+}
+
+}  // namespace galley::cli

@@ -1,0 +1,63 @@
+#include "console.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <cstdio>
+
+namespace galley::cli {
+namespace {
+
+void write_line(std::FILE* stream, std::string line) {
+    line.push_back('\n');
+    std::fwrite(line.data(), 1, line.size(), stream);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+    std::string shown;
+    shown.reserve(text.size() + 1);
+    for (const char c : text) {
+        const auto byte = static_cast<unsigned char>(c);
+        if (byte < 0x20 || byte == 0x7f) {
+            shown += formatted("\\x{:02x}", byte);
+        } else {
+            shown += c;
+        }
+    }
+    return shown;
+}
+
+void print_line(std::string_view line) {
+    write_line(stdout, printable(line));
+}
+
+void print_json(const Json& value) {
+    write_line(stdout, value.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_diagnostic(const Diagnostic& diagnostic) {
+    const std::string place = diagnostic.source.empty() ? "" : diagnostic.source + ": ";
+    write_line(stderr, printable(formatted("{}: {}{} [{}]", to_string(diagnostic.severity), place, diagnostic.message,
+                                           diagnostic.code)));
+}
+
+void print_diagnostics(const Diagnostics& diagnostics, std::string_view source) {
+    for (Diagnostic diagnostic : diagnostics) {
+        if (diagnostic.source.empty()) diagnostic.source = source;
+        if (diagnostic.severity != Severity::note) print_diagnostic(diagnostic);
+    }
+}
+
+Json to_json(const Diagnostics& diagnostics) {
+    Json list = Json::array();
+    for (const Diagnostic& diagnostic : diagnostics) {
+        list.push_back({{"severity", to_string(diagnostic.severity)},
+                        {"code", diagnostic.code},
+                        {"source", diagnostic.source},
+                        {"message", diagnostic.message}});
+    }
+    return list;
+}
+
+}  // namespace galley::cli

@@ -1,0 +1,77 @@
+#include <CLI/CLI.hpp>
+#include <CLI/impl/App_inl.hpp>
+#include <CLI/impl/Argv_inl.hpp>
+#include <CLI/impl/Config_inl.hpp>
+#include <CLI/impl/Encoding_inl.hpp>
+#include <CLI/impl/ExtraValidators_inl.hpp>
+#include <CLI/impl/Formatter_inl.hpp>
+#include <CLI/impl/Option_inl.hpp>
+#include <CLI/impl/Split_inl.hpp>
+#include <CLI/impl/StringTools_inl.hpp>
+#include <CLI/impl/TypeTools_inl.hpp>
+#include <CLI/impl/Validators_inl.hpp>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <span>
+
+#include "command.hpp"
+#include "console.hpp"
+#include "galley/core/file.hpp"
+
+namespace galley::cli {
+namespace {
+
+Result<Exit> parse_and_run(std::span<char*> arguments) {
+    CLI::App program("Cooks a folder of art into GPU-ready assets, and draws them.", "galley");
+    program.set_version_flag("--version", "galley " GALLEY_VERSION);
+    program.require_subcommand(0, 1);
+
+    Action chosen;
+    [[maybe_unused]] const auto add = [&](const std::string& name, Command& declare) {
+        CLI::App* const command = program.add_subcommand(name);
+        command->callback([&chosen, action = declare(*command)] { chosen = action; });
+    };
+
+    try {
+        program.parse(static_cast<int>(arguments.size()), arguments.data());
+    } catch (const CLI::Success& help) {
+        program.exit(help);
+        return Exit::done;
+    } catch (const CLI::ParseError& error) {
+        return fail(usage_code, "{}; see --help", error.what());
+    }
+    if (!chosen) return fail(usage_code, "no command given; see --help");
+    return chosen();
+}
+
+Result<Exit> run(std::span<char*> arguments) {
+    try {
+        Result<Exit> exit = parse_and_run(arguments);
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) return write_failure("standard output", errno);
+        return exit;
+    } catch (const std::bad_alloc&) {
+        return fail("out-of-memory", "out of memory");
+    }
+}
+
+Exit report(const Error& error, bool json) {
+    const Diagnostic diagnostic{
+        .severity = Severity::error, .code = error.code, .source = {}, .message = error.message};
+    print_diagnostic(diagnostic);
+    if (json) print_json({{"diagnostics", to_json({diagnostic})}});
+    return error.code == usage_code ? Exit::usage : Exit::failed;
+}
+
+}  // namespace
+}  // namespace galley::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): any other exception is a bug, best reported by a core dump
+int main(int argc, char** argv) {
+    const std::span arguments(argv, static_cast<std::size_t>(argc));
+    const auto exit = galley::cli::run(arguments);
+    const bool json = std::ranges::contains(arguments, std::string_view("--json"));
+    return static_cast<int>(exit ? *exit : galley::cli::report(exit.error(), json));
+}

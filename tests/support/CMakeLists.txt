@@ -1,0 +1,8 @@
+# What tests and benchmarks share: scratch folders, generated inputs and running programs.
+set(GALLEY_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus CACHE PATH "Public test files; tests that need them skip without")
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(galley_testing STATIC ${sources})
+target_include_directories(galley_testing PUBLIC include)
+target_link_libraries(galley_testing PUBLIC galley::core)
+set_source_files_properties(src/folders.cpp PROPERTIES COMPILE_DEFINITIONS GALLEY_CORPUS="${GALLEY_CORPUS}")
