@@ -4,5 +4,6 @@ set(GALLEY_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus CACHE PATH "Public test
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(galley_testing STATIC ${sources})
 target_include_directories(galley_testing PUBLIC include)
-target_link_libraries(galley_testing PUBLIC galley::core)
+find_package(nlohmann_json CONFIG REQUIRED GLOBAL)
+target_link_libraries(galley_testing PUBLIC galley::core nlohmann_json::nlohmann_json)
 set_source_files_properties(src/folders.cpp PROPERTIES COMPILE_DEFINITIONS GALLEY_CORPUS="${GALLEY_CORPUS}")
