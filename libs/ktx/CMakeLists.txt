@@ -1,0 +1,1 @@
+galley_module(ktx USES core)

@@ -1,0 +1,2 @@
+galley_module(texture USES core ktx)
+galley_use_highway(galley_texture)

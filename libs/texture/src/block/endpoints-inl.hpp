@@ -1,0 +1,137 @@
+// From indices to endpoints: the least-squares ends of a line, rounded to the bits that a format
+// stores. Both ends of a channel share a `Pair`, so one instruction rounds both.
+#if defined(GALLEY_TEXTURE_BLOCK_ENDPOINTS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GALLEY_TEXTURE_BLOCK_ENDPOINTS_INL
+#undef GALLEY_TEXTURE_BLOCK_ENDPOINTS_INL
+#else
+#define GALLEY_TEXTURE_BLOCK_ENDPOINTS_INL
+#endif
+
+#include "block/moments-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace galley::texture::HWY_NAMESPACE {
+
+/// A P-bit is a lowest bit that several stored channels have in common.
+enum class PBits : std::uint8_t {
+    none,
+    per_endpoint,
+    per_line,
+    /// Always 1, because a channel outside the fit needs that.
+    ones,
+};
+
+/// How a line and the positions on it are stored.
+struct LineFormat {
+    /// For each channel of an endpoint, without the P-bit.
+    int endpoint_bits;
+    PBits p_bits;
+    int index_bits;
+
+    [[nodiscard]] constexpr int p_width() const { return p_bits == PBits::none ? 0 : 1; }
+    [[nodiscard]] constexpr int precision() const { return endpoint_bits + p_width(); }
+    [[nodiscard]] constexpr int last_index() const { return (1 << index_bits) - 1; }
+};
+
+/// For each channel, the first end in the low half and the second in the high half.
+template <std::size_t Channels>
+using Ends = std::array<Pair, Channels>;
+
+/// Ends before rounding, in 16ths.
+template <std::size_t Channels>
+struct IdealEnds {
+    Ends<Channels> sixteenths;
+    /// The ends whose last channel is 0 or 255 and must stay so.
+    Pair pinned;
+};
+
+/// How far an index lies from the first end towards the second, in 64ths.
+HWY_INLINE Pair weight_of(Pair index, const LineFormat& format) {
+    const int reciprocal = format.index_bits == 2 ? 10923 : format.index_bits == 3 ? 4681 : 2185;
+    return scale(hn::ShiftLeft<6>(index), pairs(reciprocal));
+}
+
+/// The ends that leave the least squared error if each member keeps its index.
+template <std::size_t Channels, class Members>
+HWY_INLINE Ends<Channels> solve_ends(const Texels<Channels>& texels, const Members& members,
+                                     const Moments<Channels>& moments, const Plane& indices, const LineFormat& format) {
+    Plane weights;
+    for (std::size_t i = 0; i < 8; ++i) {
+        weights[i] = members.keep(i, weight_of(indices[i], format));
+    }
+    const Real weight_sum = to_real(sum(weights));
+    const Real variance = (moments.count * to_real(dot(weights, weights))) - (weight_sum * weight_sum);
+    // With a single weight the variance and every covariance are zero, and so is the slope.
+    const Real to_slope = reals(16) / hn::Max(variance, reals(1));
+    const Real share = reals(1) / moments.count;
+    const Real mean_weight = weight_sum * share;
+
+    Ends<Channels> ends;
+    HWY_UNROLL(4)
+    for (std::size_t c = 0; c < Channels; ++c) {
+        const Real covariance = (moments.count * to_real(dot(weights, texels[c]))) - (weight_sum * moments.sums[c]);
+        const Real slope = hn::Clamp(covariance * to_slope, reals(-256), reals(256));
+        const Real first = (moments.sums[c] * share * reals(16)) - (slope * mean_weight);
+        const Real second = first + (slope * reals(64));
+        ends[c] = hn::Clamp(join(round_to_low(first), round_to_low(second)), pairs(0), pairs(255 * 16));
+    }
+    return ends;
+}
+
+/// Rounds one channel to values that `format` can store with the P-bits `p`, and widens them to 8
+/// bits as a decoder does. A `bias` of -1 rounds down, 0 to the nearest and 1 up.
+HWY_INLINE Pair round_channel(Pair sixteenths, const LineFormat& format, Pair p, Pair bias) {
+    const int precision = format.precision();
+    const int step_bits = 4 + format.p_width();
+    const Pair steps = scale(sixteenths, pairs(((1 << precision) - 1) * 32767 / 255));
+    const Pair offset = hn::ShiftLeftSame(bias + pairs(1), step_bits - 1) - hn::ShiftLeft<4>(p);
+    const Pair field =
+        hn::Clamp(hn::ShiftRightSame(steps + offset, step_bits), pairs(0), pairs((1 << format.endpoint_bits) - 1));
+    const Pair stored = hn::ShiftLeftSame(field, format.p_width()) | p;
+    return hn::ShiftLeftSame(stored, 8 - precision) | hn::ShiftRightSame(stored, (2 * precision) - 8);
+}
+
+/// The P-bits `wanted`, but for those that pinned ends dictate.
+template <std::size_t Channels>
+HWY_INLINE Pair allowed_p_bits(const IdealEnds<Channels>& ideal, Pair wanted) {
+    return select(ideal.pinned, hn::Min(ideal.sixteenths.back(), pairs(1)), wanted);
+}
+
+template <std::size_t Channels>
+HWY_INLINE Ends<Channels> round_with(const IdealEnds<Channels>& ideal, const LineFormat& format, Pair p) {
+    Ends<Channels> ends;
+    HWY_UNROLL(4)
+    for (std::size_t c = 0; c < Channels; ++c) {
+        ends[c] = round_channel(ideal.sixteenths[c], format, p, pairs(0));
+    }
+    return ends;
+}
+
+/// The storable ends that are nearest to `ideal`.
+template <std::size_t Channels>
+HWY_INLINE Ends<Channels> round_ends(const IdealEnds<Channels>& ideal, const LineFormat& format) {
+    if (format.p_bits == PBits::none || format.p_bits == PBits::ones) {
+        return round_with(ideal, format, pairs(format.p_width()));
+    }
+    const Ends<Channels> even = round_with(ideal, format, allowed_p_bits(ideal, pairs(0)));
+    Ends<Channels> ends = round_with(ideal, format, allowed_p_bits(ideal, pairs(1)));
+    // A difference of squared distances, each at most 9 * 16 before it is squared.
+    Pair even_gain = pairs(0);
+    for (std::size_t c = 0; c < Channels; ++c) {
+        const Pair even_miss = hn::ShiftLeft<4>(even[c]) - ideal.sixteenths[c];
+        const Pair odd_miss = hn::ShiftLeft<4>(ends[c]) - ideal.sixteenths[c];
+        even_gain = hn::SaturatedAdd(even_gain, (odd_miss - even_miss) * (odd_miss + even_miss));
+    }
+    if (format.p_bits == PBits::per_line) {
+        even_gain = hn::SaturatedAdd(even_gain, swap_halves(even_gain));
+    }
+    for (std::size_t c = 0; c < Channels; ++c) {
+        ends[c] = hn::IfThenElse(even_gain > pairs(0), even[c], ends[c]);
+    }
+    return ends;
+}
+
+}  // namespace galley::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,197 @@
+// Fits one line of a block format to some texels, which is all that any BC7 mode does, once or
+// several times. Texels get first indices from where they lie along their principal axis; then
+// least squares for the ends alternates with projection for the indices.
+#if defined(GALLEY_TEXTURE_BLOCK_LINE_FIT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GALLEY_TEXTURE_BLOCK_LINE_FIT_INL
+#undef GALLEY_TEXTURE_BLOCK_LINE_FIT_INL
+#else
+#define GALLEY_TEXTURE_BLOCK_LINE_FIT_INL
+#endif
+
+#include "block/indices-inl.hpp"
+
+#include <span>
+
+HWY_BEFORE_NAMESPACE();
+namespace galley::texture::HWY_NAMESPACE {
+
+/// How far beyond the first and last index the outermost texels start, in index steps. Negative
+/// values leave the palette's ends unused, which suits texels that cluster unevenly.
+struct Overshoot {
+    float first;
+    float last;
+};
+
+/// How hard to look for a line.
+struct Effort {
+    /// The search starts afresh from each of these.
+    std::span<const Overshoot> starts;
+    /// How often ends and indices are improved in turn.
+    int rounds;
+    /// Whether to try all ways to round the ends, and the neighbours of each index.
+    bool exhaustive;
+};
+
+template <std::size_t Channels>
+struct Line {
+    /// As decoded, in 8 bits.
+    Ends<Channels> ends;
+    /// Meaningless for texels that are not members.
+    Plane indices;
+    /// The members' exact squared error.
+    Int error;
+
+    HWY_INLINE void keep_better(const Line& other) {
+        const Pair better = where(other.error < error);
+        for (std::size_t c = 0; c < Channels; ++c) {
+            ends[c] = select(better, other.ends[c], ends[c]);
+        }
+        for (std::size_t i = 0; i < 8; ++i) {
+            indices[i] = select(better, other.indices[i], indices[i]);
+        }
+        error = hn::Min(error, other.error);
+    }
+};
+
+template <std::size_t Channels, class Members>
+class LineFitter {
+public:
+    /// In the lanes that `last_is_alpha` has set, values of 0 and 255 in the last channel are kept.
+    HWY_INLINE LineFitter(const Texels<Channels>& texels, const Members& members, const Moments<Channels>& moments,
+                          const LineFormat& format, Pair last_is_alpha)
+        : texels_(texels),
+          members_(members),
+          moments_(moments),
+          last_is_alpha_(last_is_alpha),
+          format_(format),
+          has_alpha_(!hn::AllFalse(pair_tag, hn::MaskFromVec(last_is_alpha))) {}
+
+    [[nodiscard]] HWY_NOINLINE Line<Channels> fit(const Effort& effort) const {
+        const Plane along = fractions_along_axis();
+        Line<Channels> best = improve(first_indices(along, effort.starts.front()), effort);
+        for (const Overshoot& start : effort.starts.subspan(1)) {
+            best.keep_better(improve(first_indices(along, start), effort));
+        }
+        return best;
+    }
+
+private:
+    /// Where each texel lies between the two outermost members, from 0 to 16384.
+    [[nodiscard]] HWY_INLINE Plane fractions_along_axis() const {
+        Plane along;
+        if constexpr (Channels == 1) {
+            along = texels_[0];
+        } else {
+            along = project(texels_, principal_axis(scatter_of(moments_)));
+        }
+        const Range range = range_of(along, members_);
+        const Real length = hn::Max(to_real(high_half(range.greatest - range.least)), reals(1));
+        const Int whole = truncate(reals(16383) / length) + ints(1);
+        const Pair remainder = round_to_pair(reals(16383.0F * 32768) / (length * to_real(whole)));
+        for (Pair& v : along) {
+            v = scale((v - range.least) * hn::DupEven(as_pair(whole)), remainder);
+        }
+        return along;
+    }
+
+    [[nodiscard]] HWY_INLINE Plane first_indices(const Plane& along, const Overshoot& start) const {
+        const float steps = static_cast<float>(format_.last_index()) + start.first + start.last;
+        const Pair to_512ths = pairs(static_cast<int>(steps * 1024));
+        const Pair offset = pairs(256 - static_cast<int>(start.first * 512));
+        Plane indices;
+        for (std::size_t i = 0; i < 8; ++i) {
+            indices[i] = hn::Clamp(hn::ShiftRight<9>(scale(along[i], to_512ths) + offset), pairs(0),
+                                   pairs(format_.last_index()));
+        }
+        return indices;
+    }
+
+    [[nodiscard]] HWY_INLINE Line<Channels> improve(const Plane& indices, const Effort& effort) const {
+        Line<Channels> line = refit(indices, effort.exhaustive);
+        for (int round = 1; round < effort.rounds; ++round) {
+            line.keep_better(refit(line.indices, effort.exhaustive));
+        }
+        return line;
+    }
+
+    [[nodiscard]] HWY_NOINLINE Line<Channels> refit(const Plane& indices, bool exhaustive) const {
+        IdealEnds<Channels> ideal{solve_ends(texels_, members_, moments_, indices, format_), pairs(0)};
+        if (has_alpha_) {
+            pin_alpha(ideal);
+        }
+        return exhaustive ? search_roundings(ideal, indices)
+                          : line_between(round_ends(ideal, format_), ideal.pinned, false);
+    }
+
+    /// Puts an end at the members' least or greatest alpha if that is 0 or 255.
+    HWY_INLINE void pin_alpha(IdealEnds<Channels>& ideal) const {
+        Pair& alpha = ideal.sixteenths.back();
+        const Range range = range_of(texels_.back(), members_);
+        const Pair rising = hn::OddEven(range.greatest, range.least);
+        const Pair extremes = hn::IfThenElse(hn::DupEven(alpha) > hn::DupOdd(alpha), swap_halves(rising), rising);
+        ideal.pinned = last_is_alpha_ & (where(extremes == pairs(0)) | where(extremes == pairs(255)));
+        alpha = select(ideal.pinned, hn::ShiftLeft<4>(extremes), alpha);
+    }
+
+    [[nodiscard]] HWY_NOINLINE Line<Channels> line_between(const Ends<Channels>& ends, Pair pinned, bool settle) const {
+        Line<Channels> line{ends, project_indices(texels_, ends, format_), ints(0)};
+        if (settle) {
+            settle_indices(texels_, ends, format_, line.indices);
+        }
+        if (has_alpha_) {
+            pin_indices(texels_.back(), ends.back(), pinned, format_, line.indices);
+        }
+        line.error = line_error(texels_, members_, ends, line.indices, format_);
+        return line;
+    }
+
+    [[nodiscard]] HWY_NOINLINE Line<Channels> search_roundings(const IdealEnds<Channels>& ideal,
+                                                               const Plane& indices) const {
+        const Plane positions = positions_of(indices, format_);
+        const auto with_p_bits = [&](Pair p) HWY_ATTR {
+            return line_between(best_rounding(ideal, positions, p), ideal.pinned, true);
+        };
+        if (format_.p_bits == PBits::none || format_.p_bits == PBits::ones) {
+            return with_p_bits(pairs(format_.p_width()));
+        }
+        Line<Channels> best = with_p_bits(allowed_p_bits(ideal, pairs(0)));
+        best.keep_better(with_p_bits(allowed_p_bits(ideal, pairs(1))));
+        if (format_.p_bits == PBits::per_endpoint) {
+            best.keep_better(with_p_bits(allowed_p_bits(ideal, join(pairs(0), pairs(1)))));
+            best.keep_better(with_p_bits(allowed_p_bits(ideal, join(pairs(1), pairs(0)))));
+        }
+        return best;
+    }
+
+    /// With indices and P-bits fixed the channels are independent, so each tries on its own the
+    /// four ways to round its ends up or down.
+    [[nodiscard]] HWY_NOINLINE Ends<Channels> best_rounding(const IdealEnds<Channels>& ideal, const Plane& positions,
+                                                            Pair p) const {
+        Ends<Channels> ends;
+        for (std::size_t c = 0; c < Channels; ++c) {
+            const Pair bias = hn::AndNot(c + 1 == Channels ? ideal.pinned : pairs(0), pairs(1));
+            const Pair down = round_channel(ideal.sixteenths[c], format_, p, hn::Neg(bias));
+            const Pair up = round_channel(ideal.sixteenths[c], format_, p, bias);
+            ends[c] = down;
+            Int least = channel_error(texels_[c], members_, down, positions);
+            for (const Pair other : {up, hn::OddEven(up, down), hn::OddEven(down, up)}) {
+                const Int error = channel_error(texels_[c], members_, other, positions);
+                ends[c] = select(where(error < least), other, ends[c]);
+                least = hn::Min(least, error);
+            }
+        }
+        return ends;
+    }
+
+    const Texels<Channels>& texels_;
+    const Members& members_;
+    const Moments<Channels>& moments_;
+    Pair last_is_alpha_;
+    LineFormat format_;
+    bool has_alpha_;
+};
+
+}  // namespace galley::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

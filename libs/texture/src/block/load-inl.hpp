@@ -1,0 +1,93 @@
+// Moves blocks into lanes and out again. Both are transpositions of 4x4 words within each 128 bits
+// of a vector, which every instruction set does cheaply.
+#if defined(GALLEY_TEXTURE_BLOCK_LOAD_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GALLEY_TEXTURE_BLOCK_LOAD_INL
+#undef GALLEY_TEXTURE_BLOCK_LOAD_INL
+#else
+#define GALLEY_TEXTURE_BLOCK_LOAD_INL
+#endif
+
+#include "block/lanes-inl.hpp"
+#include "block/tile.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace galley::texture::HWY_NAMESPACE {
+
+/// A 128-bit block for each lane, lowest word first.
+using BlockWords = std::array<Bits, 4>;
+
+HWY_INLINE std::array<Bits, 4> transpose(const std::array<Bits, 4>& v) {
+    const hn::ScalableTag<std::uint64_t> wide;
+    const auto low01 = hn::BitCast(wide, hn::InterleaveLower(bits_tag, v[0], v[1]));
+    const auto low23 = hn::BitCast(wide, hn::InterleaveLower(bits_tag, v[2], v[3]));
+    const auto high01 = hn::BitCast(wide, hn::InterleaveUpper(bits_tag, v[0], v[1]));
+    const auto high23 = hn::BitCast(wide, hn::InterleaveUpper(bits_tag, v[2], v[3]));
+    return {as_bits(hn::InterleaveLower(wide, low01, low23)), as_bits(hn::InterleaveUpper(wide, low01, low23)),
+            as_bits(hn::InterleaveLower(wide, high01, high23)), as_bits(hn::InterleaveUpper(wide, high01, high23))};
+}
+
+using TilePointers = std::array<const Tile*, lane_count>;
+
+/// Row `y` of every fourth tile from `first` on, side by side.
+template <class D>
+HWY_INLINE hn::Vec<D> load_rows(D tag, const TilePointers& tiles, std::size_t first, std::size_t y) {
+    if constexpr (hn::MaxLanes(D()) == 4) {
+        return hn::Load(tag, &tiles[first]->texels[4 * y]);
+    } else {
+        const hn::Half<D> half;
+        return hn::Combine(tag, load_rows(half, tiles, first + hn::MaxLanes(half), y),
+                           load_rows(half, tiles, first, y));
+    }
+}
+
+/// The four texels of row `y`, a tile in each lane.
+HWY_INLINE std::array<Bits, 4> load_row(const TilePointers& tiles, std::size_t y) {
+    return transpose({load_rows(bits_tag, tiles, 0, y), load_rows(bits_tag, tiles, 1, y),
+                      load_rows(bits_tag, tiles, 2, y), load_rows(bits_tag, tiles, 3, y)});
+}
+
+/// RGB or RGBA, a tile in each lane.
+template <std::size_t Channels>
+HWY_NOINLINE Texels<Channels> load_texels(const TilePointers& tiles) {
+    const Bits low_bytes = bits(0x00FF00FF);
+    Texels<Channels> texels;
+    for (std::size_t y = 0; y < 2; ++y) {
+        const std::array<Bits, 4> upper = load_row(tiles, y);
+        const std::array<Bits, 4> lower = load_row(tiles, y + 2);
+        for (std::size_t x = 0; x < 4; ++x) {
+            const Bits red_green = as_bits(join(as_pair(upper[x]), as_pair(lower[x])));
+            const Bits blue_alpha = as_bits(hn::OddEven(as_pair(lower[x]), as_pair(hn::ShiftRight<16>(upper[x]))));
+            const std::size_t i = (4 * y) + x;
+            texels[0][i] = as_pair(red_green & low_bytes);
+            texels[1][i] = as_pair(hn::ShiftRight<8>(red_green) & low_bytes);
+            texels[2][i] = as_pair(blue_alpha & low_bytes);
+            if constexpr (Channels == 4) {
+                texels[3][i] = as_pair(hn::ShiftRight<8>(blue_alpha) & low_bytes);
+            }
+        }
+    }
+    return texels;
+}
+
+/// Encoded blocks, out of their lanes.
+class StoredBlocks {
+public:
+    explicit HWY_INLINE StoredBlocks(const BlockWords& words) {
+        const std::array<Bits, 4> blocks = transpose(words);
+        for (std::size_t i = 0; i < 4; ++i) {
+            hn::StoreU(blocks[i], bits_tag, &words_[i * lane_count]);
+        }
+    }
+
+    HWY_INLINE void copy(std::size_t lane, std::byte* block) const {
+        std::memcpy(block, &words_[(lane % 4 * lane_count) + (lane / 4 * 4)], 16);
+    }
+
+private:
+    alignas(Bits) std::array<std::uint32_t, 4 * lane_count> words_;
+};
+
+}  // namespace galley::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
