@@ -1,0 +1,37 @@
+// From an image's rows to a KTX2 file. docs/textures.md says how the mips are made.
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+
+#include "galley/core/bytes.hpp"
+#include "galley/core/diagnostics.hpp"
+#include "galley/core/error.hpp"
+#include "galley/ktx/image.hpp"
+#include "galley/ktx/texture.hpp"
+#include "galley/texture/settings.hpp"
+
+namespace galley::texture {
+
+/// Rises whenever the same file and settings would give other bytes: by a change to a decoder, the mips or an encoder.
+inline constexpr std::uint32_t cook_version = 1;
+
+struct CookedTexture {
+    SharedBytes ktx2{};
+    ktx::Layout layout{};
+    /// Of the top level, over the channels that it stores; infinite if it is exact. For BC6H it is taken over the bits
+    /// of the half floats, which are close to logarithmic.
+    double psnr_db = 0;
+};
+
+/// Decodes, filters and encodes an unread image in strips, so it is never whole in memory. Only the decoding is serial:
+/// the rest runs on the caller's oneTBB arena, in which many textures may cook at once. The bytes do not depend on the
+/// number of threads or the instruction set. Fails with the reader's errors, or with codes::cancelled.
+[[nodiscard]] Result<CookedTexture> cook_texture(ktx::RowReader& rows, const TextureSettings& settings,
+                                                 Diagnostics& diagnostics, const std::stop_token& stop = {});
+
+/// About the most memory that cook_texture will take in the current arena: the result, the strips and the decoder,
+/// but not the source file's bytes.
+[[nodiscard]] std::uint64_t estimate_peak_bytes(const ktx::ImageInfo& image, const TextureSettings& settings);
+
+}  // namespace galley::texture
