@@ -77,6 +77,12 @@ Bytes detail::frame_record(const flatbuffers::FlatBufferBuilder& finished, std::
     return bytes;
 }
 
+Result<> check_table_size(std::size_t size, const RecordType& type) {
+    if (size < FLATBUFFERS_MAX_BUFFER_SIZE) return {};
+    return fail(codes::format_invalid, "the {} would take {}, and its format holds 2 GiB; split it", type.name,
+                byte_count(size));
+}
+
 flatbuffers::Offset<flatbuffers::String> add_text(flatbuffers::FlatBufferBuilder& builder, std::string_view text) {
     return text.empty() ? flatbuffers::Offset<flatbuffers::String>() : builder.CreateString(text);
 }

@@ -7,11 +7,13 @@
 #include <flatbuffers/flatbuffer_builder.h>
 #include <flatbuffers/verifier.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "common_generated.h"
 #include "galley/core/bytes.hpp"
@@ -71,9 +73,49 @@ template <class Root>
     return detail::frame_record(builder, bulk);
 }
 
-/// An absent string is empty.
+/// For a writer, before it builds tables of about `size` bytes: a FlatBuffer holds less than 2 GiB.
+[[nodiscard]] Result<> check_table_size(std::size_t size, const RecordType& type);
+
+/// Whether stored enums, which count from zero, have values that the schema names.
+template <class... Enum>
+[[nodiscard]] bool are_known(Enum... values) {
+    return ((values <= Enum::MAX) && ...);
+}
+
+/// Whether vectors of 8-byte elements are aligned for them. FlatBuffers' verifier checks only for 4.
+template <class... Vector>
+[[nodiscard]] bool is_aligned(const Vector&... vectors) {
+    return ((vectors.size() == 0 || reinterpret_cast<std::uintptr_t>(vectors.Data()) % 8 == 0) && ...);
+}
+
+/// A vector of scalars or structs, as elements of a type with the same layout.
+template <class T, class Stored>
+[[nodiscard]] std::span<const T> array_of(const flatbuffers::Vector<Stored>& vector) {
+    static_assert(sizeof(T) == sizeof(std::remove_pointer_t<Stored>));
+    return {reinterpret_cast<const T*>(vector.Data()), vector.size()};
+}
+
+/// The reverse of array_of.
+template <class Stored, class T>
+[[nodiscard]] auto add_array(flatbuffers::FlatBufferBuilder& builder, std::span<T> values) {
+    static_assert(sizeof(T) == sizeof(Stored));
+    const auto* const data = reinterpret_cast<const Stored*>(values.data());
+    if constexpr (std::is_scalar_v<Stored>) {
+        return builder.CreateVector(data, values.size());
+    } else {
+        return builder.CreateVectorOfStructs(data, values.size());
+    }
+}
+
+template <class T>
+void sort_unique(std::vector<T>& values) {
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+}
+
+/// An absent string is empty. Either way a zero byte follows it.
 [[nodiscard]] inline std::string_view text_of(const flatbuffers::String* text) {
-    return text ? text->string_view() : std::string_view();
+    return text ? text->string_view() : "";
 }
 
 /// Leaves an empty string out.
