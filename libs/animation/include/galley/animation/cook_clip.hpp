@@ -16,9 +16,6 @@
 
 namespace galley::animation {
 
-/// Changes whenever the same input would cook to other bytes.
-inline constexpr std::uint32_t clip_cooker_version = 1;
-
 struct ClipSettings {
     /// The furthest that any point within a node's reach may be from where the source puts it, in the model's space.
     /// Must be above zero.
@@ -50,7 +47,7 @@ struct NodeReach {
                                       std::span<const NodeReach> reach, const ClipSettings& settings,
                                       Diagnostics& diagnostics);
 
-/// For cook keys: with `clip_cooker_version`, these cover all that decides cook_clip's result.
+/// For cook keys: these cover all that decides cook_clip's result.
 void hash_into(Hasher& hasher, const ClipSettings& settings);
 void hash_into(Hasher& hasher, const KeyframeClip& clip);
 void hash_into(Hasher& hasher, std::span<const Node> nodes, std::span<const NodeReach> reach);

@@ -30,7 +30,7 @@ enum class Encoding : std::uint8_t {
     /// A unit vector in one uint32 `v`:
     ///     vec2 e = unpackSnorm2x16(v);
     ///     vec3 n = vec3(e, 1.0 - abs(e.x) - abs(e.y));
-    ///     n.xy -= sign(n.xy) * max(-n.z, 0.0);
+    ///     n.xy -= sign(e) * max(-n.z, 0.0);
     ///     n = normalize(n);
     /// A tangent's w is `(v & 1u) != 0u ? -1.0 : 1.0`.
     octahedral,
@@ -52,6 +52,12 @@ inline constexpr std::uint32_t full_weight = 32768;
     if (encoding == Encoding::grid21) return 8;
     if (encoding == Encoding::octahedral) return 4;
     return components * (encoding == Encoding::grid16 || encoding == Encoding::uint16 ? 2 : 4);
+}
+
+/// The indices of one triangle, line or point.
+[[nodiscard]] constexpr std::uint32_t corners_of(Topology topology) {
+    if (topology == Topology::triangles) return 3;
+    return topology == Topology::lines ? 2 : 1;
 }
 
 /// An array of one attribute.
@@ -177,6 +183,14 @@ private:
                                 std::span<const float> morph_weights);
 [[nodiscard]] Aabb posed_bounds(const Mesh& mesh, std::span<const glm::mat4> skinning_matrices,
                                 std::span<const float> morph_weights);
+
+/// The unit vector that an element of an octahedral stream stands for.
+[[nodiscard]] inline glm::vec3 decode_octahedral(std::uint32_t packed) {
+    const glm::vec2 integers(static_cast<std::int16_t>(packed), static_cast<std::int16_t>(packed >> 16));
+    const glm::vec2 e = glm::max(integers / 32767.0f, -1.0f);
+    const float z = 1 - glm::abs(e.x) - glm::abs(e.y);
+    return glm::normalize(glm::vec3(e - glm::sign(e) * glm::max(-z, 0.0f), z));
+}
 
 /// One element of a float32, grid or octahedral stream. Components that the stream lacks are zero.
 [[nodiscard]] glm::vec4 decode(const Stream& stream, std::size_t element);

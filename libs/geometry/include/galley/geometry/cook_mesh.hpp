@@ -13,9 +13,6 @@
 
 namespace galley::geometry {
 
-/// Changes whenever the same input would cook to other bytes.
-inline constexpr std::uint32_t mesh_cooker_version = 1;
-
 struct MeshSettings {
     /// The most levels of detail, the full mesh included. Each has about half the triangles of the one before, and the
     /// chain ends early where a mesh cannot be made simpler.
@@ -49,7 +46,7 @@ struct MeshPart {
 /// An estimate from above of the most memory that cook_mesh holds at once, besides its input.
 [[nodiscard]] std::uint64_t estimate_peak_bytes(std::span<const MeshPart> parts, const MeshSettings& settings);
 
-/// For cook keys: with `mesh_cooker_version`, these cover all that decides cook_mesh's result.
+/// For cook keys: these cover all that decides cook_mesh's result.
 void hash_into(Hasher& hasher, const MeshSettings& settings);
 void hash_into(Hasher& hasher, const Primitive& primitive);
 void hash_into(Hasher& hasher, std::span<const MeshPart> parts);

@@ -1,0 +1,237 @@
+// meshoptimizer collapses edges by the quadric metrics of Garland and Heckbert (1997) and Hoppe (1999). This file tells
+// it what must be kept.
+#include "levels.hpp"
+
+#include <meshoptimizer.h>
+
+#include <algorithm>
+
+#include "galley/geometry/codes.hpp"
+#include "vectors.hpp"
+
+namespace galley::geometry {
+namespace {
+
+/// A draw of fewer triangles is no cheaper.
+constexpr std::size_t fewest_triangles = 32;
+/// A level that keeps more of the one before is not worth its memory.
+constexpr double most_kept = 0.8;
+/// As a share of the mesh's size: past this, a level is no longer the same shape.
+constexpr double largest_error = 0.25;
+
+// How much a change in each attribute counts. The simplifier multiplies it by the size of the triangles that change.
+constexpr float normal_weight = 0.5f;
+constexpr float color_weight = 1;
+constexpr float uv_weight = 8;
+constexpr float skin_weight = 2;
+constexpr float morph_weight = 8;
+
+// A fixed point in [-1, 1]^4 for each number, no component near zero. A sum of these, by weight, stands in for a vector
+// with a component for every joint or morph target, and nearly keeps distances (Johnson and Lindenstrauss).
+glm::vec4 projection_of(std::uint32_t number) {
+    std::uint64_t bits = (number + 1ULL) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 32)) * 0xd6e8feb86659fd93;
+    glm::vec4 point;
+    for (int axis = 0; axis < 4; ++axis) {
+        const auto part = static_cast<std::uint16_t>(bits >> (16 * axis));
+        point[axis] = (0.25f + 0.75f * static_cast<float>(part >> 1) / 32768) * ((part & 1) != 0 ? -1.0f : 1.0f);
+    }
+    return point;
+}
+
+glm::vec4 projected_skin(const PackedStream& influences, std::size_t vertex) {
+    glm::vec4 sum(0.0f);
+    const std::size_t each = influences.words_each();
+    for (const std::uint32_t influence : std::span(influences.words).subspan(vertex * each, each)) {
+        sum += projection_of(influence & 0xffff) * (static_cast<float>(influence >> 16) / format::full_weight);
+    }
+    return sum;
+}
+
+glm::vec4 projected_morphs(const PackedMorphs& morphs, std::size_t vertex) {
+    glm::vec4 sum(0.0f);
+    for (std::uint32_t delta = morphs.starts.words[vertex]; delta < morphs.starts.words[vertex + 1]; ++delta) {
+        sum += projection_of(morphs.targets.words[delta]).x * format::decode(morphs.positions.view(), delta);
+    }
+    return sum;
+}
+
+/// What the simplifier weighs besides position, interleaved.
+class Attributes {
+public:
+    Attributes(const Vertices& vertices, double extent) {
+        const bool has_uvs = !vertices.uv_sets.empty();
+        const bool has_colors = !vertices.colors.words.empty();
+        const bool has_skin = !vertices.influences.words.empty();
+        const bool has_morphs = !vertices.morphs.starts.words.empty();
+        stride_ = 3 + (has_uvs ? 2 : 0) + (has_colors ? 4 : 0) + (has_skin ? 4 : 0) + (has_morphs ? 3 : 0);
+        values_.resize(vertices.count * stride_);
+
+        const auto decoded = [](const PackedStream& stream) {
+            return [view = stream.view()](std::size_t vertex) { return format::decode(view, vertex); };
+        };
+        add(3, normal_weight, decoded(vertices.normals));
+        if (has_uvs) {
+            // Relative to their range, so that a texture repeated many times counts for no more than an atlas.
+            const double range = add(2, 0, decoded(vertices.uv_sets[0]));
+            std::fill_n(weights_.end() - 2, 2, static_cast<float>(uv_weight / std::max(range, 1.0)));
+        }
+        if (has_colors) add(4, color_weight, decoded(vertices.colors));
+        if (has_skin) add(4, skin_weight, [&](std::size_t v) { return projected_skin(vertices.influences, v); });
+        if (has_morphs) {
+            add(3, morph_weight,
+                [&](std::size_t v) { return glm::dvec4(projected_morphs(vertices.morphs, v)) / extent; });
+        }
+    }
+
+    [[nodiscard]] const float* values() const { return values_.data(); }
+    [[nodiscard]] std::span<const float> weights() const { return weights_; }
+
+private:
+    // Returns the widest range of any of the first three components.
+    template <class Value>
+    double add(int components, float weight, Value value_of) {
+        Aabb range;
+        for (std::size_t vertex = 0; vertex * stride_ < values_.size(); ++vertex) {
+            const glm::vec4 value = value_of(vertex);
+            range.include(value);
+            for (int axis = 0; axis < components; ++axis)
+                values_[vertex * stride_ + weights_.size() + axis] = value[axis];
+        }
+        weights_.insert(weights_.end(), components, weight);
+        return longest_side(range);
+    }
+
+    std::size_t stride_ = 0;
+    std::vector<float> values_;
+    std::vector<float> weights_;
+};
+
+std::vector<glm::vec3> decode_positions(const Vertices& vertices) {
+    const format::Stream stream = vertices.positions.view();
+    std::vector<glm::vec3> positions(vertices.count);
+    for (std::size_t vertex = 0; vertex < positions.size(); ++vertex)
+        positions[vertex] = format::decode(stream, vertex);
+    return positions;
+}
+
+double extent_of(std::span<const glm::vec3> positions) {
+    Aabb box;
+    for (const glm::vec3& position : positions) box.include(position);
+    return longest_side(box);
+}
+
+class Simplifier {
+public:
+    Simplifier(const Vertices& vertices, const Welding& places)
+        : vertices_(vertices),
+          places_(places),
+          positions_(decode_positions(vertices)),
+          extent_(extent_of(positions_)),
+          attributes_(vertices, extent_) {}
+
+    /// Empty if it cannot be made usefully simpler.
+    Level halve(const Level& finer, bool is_full_mesh) {
+        if (extent_ == 0 || extent_ > 0x1p60) return {};
+        const auto stalled = [&](const Level& level) {
+            return static_cast<double>(level.indices.size()) > most_kept * static_cast<double>(finer.indices.size());
+        };
+        // Where most vertices are split, hard edges pin them all, and trying to keep those is a waste of time.
+        if (is_full_mesh && vertices_.count > 2 * places_.unique.size()) release_hard_edges();
+        Level level = simplify(finer, is_full_mesh);
+        if (stalled(level) && flags_.empty() && vertices_.count > places_.unique.size()) {
+            release_hard_edges();
+            level = simplify(finer, is_full_mesh);
+        }
+        return stalled(level) ? Level{} : level;
+    }
+
+private:
+    // From now on an edge that splits only normals or tangents may collapse, at the cost of its error.
+    void release_hard_edges() {
+        const Welding alike = vertices_.find_alike(Likeness::all_but_shading);
+        flags_.assign(vertices_.count, 0);
+        for (std::size_t vertex = 0; vertex < vertices_.count; ++vertex) {
+            const std::uint32_t first = places_.unique[places_.remap[vertex]];
+            if (alike.remap[vertex] != alike.remap[first] || morphs_apart(vertex, first)) {
+                flags_[vertex] = flags_[first] = meshopt_SimplifyVertex_Protect;
+            }
+        }
+        for (std::size_t vertex = 0; vertex < vertices_.count; ++vertex) {
+            flags_[vertex] = flags_[places_.unique[places_.remap[vertex]]];
+        }
+    }
+
+    [[nodiscard]] bool morphs_apart(std::size_t a, std::size_t b) const {
+        const PackedMorphs& morphs = vertices_.morphs;
+        return !morphs.starts.words.empty() && projected_morphs(morphs, a) != projected_morphs(morphs, b);
+    }
+
+    [[nodiscard]] Level simplify(const Level& finer, bool is_full_mesh) const {
+        unsigned options = meshopt_SimplifyLockBorder | meshopt_SimplifyErrorAbsolute;
+        if (!is_full_mesh) options |= meshopt_SimplifySparse;
+        if (!flags_.empty()) options |= meshopt_SimplifyPermissive;
+        const std::span<const float> weights = attributes_.weights();
+        Level level{.indices = std::vector<std::uint32_t>(finer.indices.size())};
+        level.indices.resize(meshopt_simplifyWithAttributes(
+            level.indices.data(), finer.indices.data(), finer.indices.size(), &positions_[0].x, positions_.size(),
+            sizeof(glm::vec3), attributes_.values(), weights.size_bytes(), weights.data(), weights.size(),
+            flags_.empty() ? nullptr : flags_.data(), finer.indices.size() / 6 * 3,
+            static_cast<float>(largest_error * extent_), options, &level.error));
+        level.indices.shrink_to_fit();
+        // Each level is measured against the one before, so the errors add up.
+        level.error += finer.error;
+        return std::isfinite(level.error) ? level : Level{};
+    }
+
+    const Vertices& vertices_;
+    const Welding& places_;
+    std::vector<glm::vec3> positions_;
+    double extent_;
+    Attributes attributes_;
+    std::vector<unsigned char> flags_;
+};
+
+// Simplifying, and the best ordering, take time in the square of the number of triangles at a point.
+bool has_crowded_points(std::span<const std::uint32_t> triangles, const Welding& places) {
+    std::vector<std::uint32_t> counts(places.unique.size(), 0);
+    for (const std::uint32_t vertex : triangles) ++counts[places.remap[vertex]];
+    std::uint64_t work = 0;
+    for (const std::uint64_t count : counts) work += count * count;
+    return work > 50'000'000 + 200 * triangles.size();
+}
+
+}  // namespace
+
+std::vector<Level> build_levels(std::vector<std::uint32_t> triangles, const Vertices& vertices, std::uint32_t count,
+                                Diagnostics& diagnostics) {
+    std::vector<Level> levels;
+    levels.push_back({.indices = std::move(triangles)});
+    const Welding places = vertices.find_alike(Likeness::position);
+    if (std::vector<std::uint32_t>& all = levels[0].indices; has_crowded_points(all, places)) {
+        if (count > 1) {
+            note(diagnostics, codes::mesh_not_simplified,
+                 "thousands of its triangles meet at one point, so it has no levels of detail");
+        }
+        meshopt_optimizeVertexCacheFifo(all.data(), all.data(), all.size(), vertices.count, 16);
+        return levels;
+    }
+
+    const auto wants_more = [&] {
+        return levels.size() < count && levels.back().indices.size() > 3 * fewest_triangles;
+    };
+    if (wants_more()) {
+        Simplifier simplifier(vertices, places);
+        while (wants_more()) {
+            Level level = simplifier.halve(levels.back(), levels.size() == 1);
+            if (level.indices.empty()) break;
+            levels.push_back(std::move(level));
+        }
+    }
+    for (Level& level : levels) {
+        meshopt_optimizeVertexCache(level.indices.data(), level.indices.data(), level.indices.size(), vertices.count);
+    }
+    return levels;
+}
+
+}  // namespace galley::geometry
