@@ -1,0 +1,26 @@
+// Checks everything that a source holds, with the code that loads it in a game and with no GPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "galley/core/diagnostics.hpp"
+#include "galley/core/error.hpp"
+#include "galley/runtime/source.hpp"
+
+namespace galley::runtime {
+
+struct VerifyReport {
+    std::size_t assets = 0;
+    /// Assets with equal bytes share a file, which is read once.
+    std::size_t files = 0;
+    std::uint64_t bytes = 0;
+    /// One for each asset that would not load, sorted by name. `source` is the asset's name.
+    Diagnostics failures{};
+};
+
+/// Reads every byte and follows every reference, on `threads` threads (zero: every core). Only models and materials
+/// stay in memory meanwhile. Fails only if there is no readable manifest.
+[[nodiscard]] Result<VerifyReport> verify(Source& source, unsigned threads = 0);
+
+}  // namespace galley::runtime
