@@ -13,9 +13,6 @@
 
 namespace galley::interchange {
 
-/// Changes whenever a file may import to another model or other diagnostics. For cache keys.
-inline constexpr std::uint32_t importer_version = 1;
-
 /// As `extension_of` spells them.
 inline constexpr std::array<std::string_view, 4> model_extensions = {".gltf", ".glb", ".fbx", ".obj"};
 

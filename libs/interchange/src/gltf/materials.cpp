@@ -1,0 +1,224 @@
+#include <algorithm>
+#include <limits>
+
+#include "gltf/reader.hpp"
+
+namespace galley::interchange::gltf {
+namespace {
+
+using SourceMap = BasicMap<std::uint32_t>;
+
+/// OpenGL's numbers.
+Wrap read_wrap(const Json& json, ImportContext& context) {
+    const std::uint64_t number = json.whole(10497);
+    if (number == 33071) return Wrap::clamp;
+    if (number == 33648) return Wrap::mirror;
+    if (number != 10497) context.warn(codes::model_repaired, json, "{} is not a wrap mode; it repeats", number);
+    return Wrap::repeat;
+}
+
+Sampler read_sampler(const Json& object, ImportContext& context) {
+    constexpr std::uint64_t nearest = 9728;
+    constexpr std::uint64_t linear = 9729;
+    constexpr std::uint64_t nearest_mipmap_nearest = 9984;
+    constexpr std::uint64_t linear_mipmap_linear = 9987;
+    const auto read_filter = [&](const Json& json) {
+        const std::uint64_t number = json.whole(linear_mipmap_linear);
+        if (number == nearest || number == linear ||
+            (number >= nearest_mipmap_nearest && number <= linear_mipmap_linear)) {
+            return number;
+        }
+        context.warn(codes::model_repaired, json, "{} is not a filter; it is linear", number);
+        return linear_mipmap_linear;
+    };
+    // In all six, bit 0 says whether texels are blended, and bit 1 whether mips are.
+    const auto texels = [](std::uint64_t filter) { return (filter & 1) != 0 ? Filter::linear : Filter::nearest; };
+    const std::uint64_t minify = read_filter(object["minFilter"]);
+    const MipFilter mips = (minify & 2) != 0 ? MipFilter::linear : MipFilter::nearest;
+    return {.wrap_s = read_wrap(object["wrapS"], context),
+            .wrap_t = read_wrap(object["wrapT"], context),
+            .magnify = texels(read_filter(object["magFilter"])),
+            .minify = texels(minify),
+            .mips = minify <= linear ? MipFilter::none : mips};
+}
+
+/// Resolves an image only once a material uses it: an exporter's leftovers need not exist.
+class Textures {
+public:
+    explicit Textures(Reader& reader)
+        : reader_(reader),
+          context_(reader.context),
+          textures_(reader.root["textures"].items()),
+          images_(reader.list_of<SourceImage>(reader.root["images"])),
+          image_indices_(images_.size(), no_index) {
+        for (const Json& object : reader.root["samplers"].items()) samplers_.push_back(read_sampler(object, context_));
+    }
+
+    /// From a textureInfo object, if there is one.
+    std::optional<SourceMap> map(const Json& info) {
+        if (!info) return std::nullopt;
+        const std::uint32_t index = info["index"].required().index(textures_.size());
+        if (index == no_index) return std::nullopt;
+        const Json& texture = textures_[index];
+        const std::uint32_t source = choose_source(texture);
+        if (source == no_index) return std::nullopt;
+        SourceMap map{.texture = image(source), .sampling = read_placement(info)};
+        if (const std::uint32_t sampler = texture["sampler"].index(samplers_.size()); sampler != no_index) {
+            map.sampling.sampler = samplers_[sampler];
+        }
+        return map;
+    }
+
+    void report_unused_images() const {
+        for (std::size_t index = 0; index < images_.size(); ++index) {
+            if (image_indices_[index] != no_index) continue;
+            context_.note(codes::model_dropped, images_[index], "left out: no material uses it");
+        }
+    }
+
+private:
+    MapSampling read_placement(const Json& info) {
+        const Json transform = info.extension("KHR_texture_transform");
+        const std::uint64_t uv_set = transform["texCoord"].whole(info["texCoord"].whole());
+        if (uv_set > std::numeric_limits<std::uint8_t>::max())
+            context_.malformed(info, "there is no UV set {}", uv_set);
+        MapSampling sampling{.uv_set = static_cast<std::uint8_t>(uv_set)};
+        transform["offset"].read(sampling.transform.offset);
+        transform["rotation"].read(sampling.transform.rotation_rad);
+        transform["scale"].read(sampling.transform.scale);
+        return sampling;
+    }
+
+    std::uint32_t choose_source(const Json& texture) {
+        if (const Json webp = texture.extension("EXT_texture_webp")["source"]) return webp.index(images_.size());
+        if (const Json source = texture["source"]) return source.index(images_.size());
+        if (texture.extension("KHR_texture_basisu")) {
+            context_.fail(
+                codes::model_unsupported, texture,
+                "its only image is Basis Universal (KHR_texture_basisu), which Galley does not decode; export "
+                "the model with PNG, JPEG or WebP images");
+        }
+        context_.warn(codes::model_dropped, texture, "dropped: the texture has no image");
+        return no_index;
+    }
+
+    std::uint32_t image(std::uint32_t source) {
+        if (image_indices_[source] != no_index) return image_indices_[source];
+        const Json& object = images_[source];
+        SourceImage image;
+        if (const Json view = object["bufferView"]) {
+            image.bytes = reader_.buffers.view(view).bytes;
+        } else {
+            image = resolve_uri(object["uri"].required(), context_);
+        }
+        image.name = object.name();
+        reader_.model.images.push_back(std::move(image));
+        return image_indices_[source] = static_cast<std::uint32_t>(reader_.model.images.size() - 1);
+    }
+
+    Reader& reader_;
+    ImportContext& context_;
+    std::vector<Json> textures_;
+    std::vector<Json> images_;
+    std::vector<Sampler> samplers_;
+    std::vector<std::uint32_t> image_indices_;
+};
+
+void read_core_parameters(const Json& object, MaterialParameters& to) {
+    const Json pbr = object["pbrMetallicRoughness"];
+    pbr["baseColorFactor"].read(to.base_color, 0, 1);
+    pbr["metallicFactor"].read(to.metallic, 0, 1);
+    pbr["roughnessFactor"].read(to.roughness, 0, 1);
+    object["normalTexture"]["scale"].read(to.normal_scale);
+    object["occlusionTexture"]["strength"].read(to.occlusion_strength, 0, 1);
+    // Above 1 is not glTF, but it is how exporters wrote bright emission before KHR_materials_emissive_strength.
+    object["emissiveFactor"].read(to.emissive, 0);
+    to.alpha_mode = object["alphaMode"].choice({"OPAQUE", "MASK", "BLEND"}, AlphaMode::opaque);
+    object["alphaCutoff"].read(to.alpha_cutoff, 0);
+    to.double_sided = object["doubleSided"].boolean();
+}
+
+void read_extension_parameters(const Json& object, MaterialParameters& to) {
+    to.unlit = static_cast<bool>(object.extension("KHR_materials_unlit"));
+    object.extension("KHR_materials_emissive_strength")["emissiveStrength"].read(to.emissive_strength, 0);
+    object.extension("KHR_materials_ior")["ior"].read(to.ior, 0);
+    object.extension("KHR_materials_transmission")["transmissionFactor"].read(to.transmission, 0, 1);
+    object.extension("KHR_materials_dispersion")["dispersion"].read(to.dispersion, 0);
+
+    const Json specular = object.extension("KHR_materials_specular");
+    specular["specularFactor"].read(to.specular, 0, 1);
+    specular["specularColorFactor"].read(to.specular_color, 0);
+
+    const Json volume = object.extension("KHR_materials_volume");
+    volume["thicknessFactor"].read(to.thickness, 0);
+    volume["attenuationDistance"].read_reach(to.attenuation_distance_m);
+    volume["attenuationColor"].read(to.attenuation_color, 0, 1);
+
+    const Json clearcoat = object.extension("KHR_materials_clearcoat");
+    clearcoat["clearcoatFactor"].read(to.clearcoat, 0, 1);
+    clearcoat["clearcoatRoughnessFactor"].read(to.clearcoat_roughness, 0, 1);
+    clearcoat["clearcoatNormalTexture"]["scale"].read(to.clearcoat_normal_scale);
+
+    const Json sheen = object.extension("KHR_materials_sheen");
+    sheen["sheenColorFactor"].read(to.sheen_color, 0, 1);
+    sheen["sheenRoughnessFactor"].read(to.sheen_roughness, 0, 1);
+
+    const Json iridescence = object.extension("KHR_materials_iridescence");
+    iridescence["iridescenceFactor"].read(to.iridescence, 0, 1);
+    iridescence["iridescenceIor"].read(to.iridescence_ior, 1);
+    iridescence["iridescenceThicknessMinimum"].read(to.iridescence_thickness_min_nm, 0);
+    iridescence["iridescenceThicknessMaximum"].read(to.iridescence_thickness_max_nm, 0);
+
+    const Json anisotropy = object.extension("KHR_materials_anisotropy");
+    anisotropy["anisotropyStrength"].read(to.anisotropy, 0, 1);
+    anisotropy["anisotropyRotation"].read(to.anisotropy_rotation_rad);
+}
+
+/// Where each slot's textureInfo is, in the order of MapSlot: in the material, its `pbrMetallicRoughness`, or an
+/// extension.
+constexpr std::array<std::array<std::string_view, 2>, map_slot_count> map_places = {{
+    {"pbrMetallicRoughness", "baseColorTexture"},
+    {"pbrMetallicRoughness", "metallicRoughnessTexture"},
+    {"", "normalTexture"},
+    {"", "occlusionTexture"},
+    {"", "emissiveTexture"},
+    {"KHR_materials_specular", "specularTexture"},
+    {"KHR_materials_specular", "specularColorTexture"},
+    {"KHR_materials_transmission", "transmissionTexture"},
+    {"KHR_materials_volume", "thicknessTexture"},
+    {"KHR_materials_clearcoat", "clearcoatTexture"},
+    {"KHR_materials_clearcoat", "clearcoatRoughnessTexture"},
+    {"KHR_materials_clearcoat", "clearcoatNormalTexture"},
+    {"KHR_materials_sheen", "sheenColorTexture"},
+    {"KHR_materials_sheen", "sheenRoughnessTexture"},
+    {"KHR_materials_iridescence", "iridescenceTexture"},
+    {"KHR_materials_iridescence", "iridescenceThicknessTexture"},
+    {"KHR_materials_anisotropy", "anisotropyTexture"},
+}};
+
+Json map_info(const Json& material, std::size_t slot) {
+    const auto [holder, key] = map_places[slot];
+    if (holder.empty()) return material[key];
+    return holder.starts_with("KHR_") ? material.extension(holder)[key] : material[holder][key];
+}
+
+SourceMaterial read_material(const Json& object, Textures& textures) {
+    SourceMaterial material{.name = object.name(), .extras = object.extras()};
+    read_core_parameters(object, material.parameters);
+    read_extension_parameters(object, material.parameters);
+    for (std::size_t slot = 0; slot < map_slot_count; ++slot)
+        material.maps[slot] = textures.map(map_info(object, slot));
+    return material;
+}
+
+}  // namespace
+
+void read_materials(Reader& reader) {
+    Textures textures(reader);
+    for (const Json& object : reader.list_of<SourceMaterial>(reader.root["materials"])) {
+        reader.model.materials.push_back(read_material(object, textures));
+    }
+    textures.report_unused_images();
+}
+
+}  // namespace galley::interchange::gltf

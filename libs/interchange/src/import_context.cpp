@@ -1,0 +1,124 @@
+#include "import_context.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "galley/core/codes.hpp"
+
+namespace galley::interchange {
+namespace {
+
+std::string with_forward_slashes(std::string_view path) {
+    std::string result(path);
+    std::ranges::replace(result, '\\', '/');
+    return result;
+}
+
+/// The length of the "https" or "C" before a path's colon, or 0.
+std::size_t scheme_length(std::string_view path) {
+    const std::size_t end = path.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.");
+    return end != std::string_view::npos && path[end] == ':' ? end : 0;
+}
+
+}  // namespace
+
+std::string Place::before(std::string_view message) const {
+    const std::string place = describe_(object_);
+    return place.empty() ? std::string(message) : formatted("{}: {}", place, message);
+}
+
+std::string named(std::string_view kind, std::string_view name) {
+    return formatted("{} \"{}\"", kind, name);
+}
+
+bool is_remote(std::string_view path) {
+    return scheme_length(path) > 1 || path.starts_with("//") || path.starts_with("\\\\");
+}
+
+bool is_absolute(std::string_view path) {
+    return scheme_length(path) == 1 || path.starts_with('/') || path.starts_with('\\');
+}
+
+ImportContext::ImportContext(std::string_view model_name, SourceFiles& files, const ImportLimits& limits)
+    : folder_(model_name.substr(0, model_name.rfind('/') + 1)), files_(files), limits_(limits) {}
+
+Result<> ImportContext::status() const {
+    if (error_) return std::unexpected(*error_);
+    return {};
+}
+
+void ImportContext::fail(Place place, const Error& error) {
+    if (!error_) error_ = {.code = error.code, .message = place.before(error.message)};
+}
+
+void ImportContext::report(Severity severity, std::string_view code, Place place, std::string_view pattern,
+                           std::string text) {
+    // What follows an error is mostly its echo.
+    if (failed()) return;
+    constexpr std::size_t most_of_a_kind = 8;
+    std::vector<std::size_t>& kind = entries_by_pattern_[pattern];
+    const auto same = std::ranges::find_if(kind, [&](std::size_t entry) { return entries_[entry].text == text; });
+    if (same != kind.end() || kind.size() == most_of_a_kind) {
+        ++entries_[same != kind.end() ? *same : kind.back()].repeats;
+        return;
+    }
+    kind.push_back(entries_.size());
+    Diagnostic first{.severity = severity, .code = std::string(code), .source = {}, .message = place.before(text)};
+    entries_.push_back({.first = std::move(first), .text = std::move(text)});
+}
+
+Diagnostics ImportContext::diagnostics() const {
+    Diagnostics all;
+    for (const Entry& entry : entries_) {
+        all.push_back(entry.first);
+        if (entry.repeats > 0) all.back().message += formatted(" (and {} more)", entry.repeats);
+    }
+    return all;
+}
+
+bool ImportContext::reserve(Place place, std::uint64_t count, std::uint64_t bytes_each) {
+    if (failed()) return false;
+    if (bytes_each != 0 && count > (limits_.model_bytes - reserved_bytes_) / bytes_each) {
+        fail(codes::model_too_large, place,
+             "the model would take over {} once decoded; if that is right, raise model_bytes under [limits] in "
+             "galley.toml",
+             byte_count(limits_.model_bytes));
+        return false;
+    }
+    reserved_bytes_ += count * bytes_each;
+    constexpr std::uint64_t free_bytes = 256 << 20;
+    if (reserved_bytes_ > free_bytes && (reserved_bytes_ - free_bytes) / (read_bytes_ + 1) >= limits_.model_expansion) {
+        fail(codes::model_too_large, place,
+             "{} of files would decode to {}; if that is right, raise model_expansion under [limits] in galley.toml",
+             byte_count(read_bytes_), byte_count(reserved_bytes_));
+    }
+    return !failed();
+}
+
+Result<std::string> ImportContext::locate(Place place, std::string_view path) {
+    constexpr std::string_view remedy =
+        "refer to it by a relative path, inside the source folder or one of the source_roots in galley.toml";
+    if (is_remote(path)) return galley::fail(codes::source_remote, "{} is never fetched; {}", path, remedy);
+    if (scheme_length(path) == 1)
+        return galley::fail(codes::source_outside_roots, "{} names a drive; {}", path, remedy);
+
+    const std::string wanted = (std::filesystem::path(folder_) / with_forward_slashes(path)).lexically_normal();
+    GALLEY_TRY_ASSIGN(std::string located, files_.locate(wanted));
+    if (path.contains('\\')) warn(codes::source_respelled, place, "the backslashes in {} were read as slashes", path);
+    if (!is_absolute(path) && normalized(located) != normalized(wanted)) {
+        warn(codes::source_respelled, place, "{} differs in letter case from the file that was used", path);
+    }
+    return located;
+}
+
+Result<SharedBytes> ImportContext::read(std::string_view located) {
+    GALLEY_TRY_ASSIGN(SharedBytes bytes, files_.read(located));
+    if (bytes.empty()) return galley::fail(codes::model_malformed, "the file is empty");
+    if (as_text(bytes).starts_with("version https://git-lfs")) {
+        return galley::fail(codes::model_malformed, "the file is a Git LFS pointer; run `git lfs pull`");
+    }
+    read_bytes_ += bytes.size();
+    return bytes;
+}
+
+}  // namespace galley::interchange
