@@ -7,3 +7,7 @@ target_include_directories(galley_testing PUBLIC include)
 find_package(nlohmann_json CONFIG REQUIRED GLOBAL)
 target_link_libraries(galley_testing PUBLIC galley::core nlohmann_json::nlohmann_json)
 set_source_files_properties(src/folders.cpp PROPERTIES COMPILE_DEFINITIONS GALLEY_CORPUS="${GALLEY_CORPUS}")
+
+find_package(PNG REQUIRED GLOBAL)
+find_package(libjpeg-turbo CONFIG REQUIRED GLOBAL)
+target_link_libraries(galley_testing PUBLIC galley::ktx PRIVATE PNG::PNG libjpeg-turbo::turbojpeg)

@@ -95,4 +95,12 @@ public:
 [[nodiscard]] float srgb_to_linear(float encoded);
 [[nodiscard]] float linear_to_srgb(float linear);
 
+/// The byte nearest to a 16-bit channel.
+[[nodiscard]] constexpr std::uint8_t narrow_to_byte(std::uint16_t value) {
+    return static_cast<std::uint8_t>((value + 128) / 257);
+}
+
+/// The value of an IEEE 754 half float.
+[[nodiscard]] float half_to_float(std::uint16_t half);
+
 }  // namespace galley::ktx

@@ -64,7 +64,7 @@ class Texture {
 public:
     /// Levels are used where they lie in `file`, unless they are supercompressed with zstd or zlib: those are
     /// inflated now, if they come to no more than `max_inflated_bytes`. Basis and 3D textures are refused.
-    [[nodiscard]] static Result<Texture> read(SharedBytes file, std::uint64_t max_inflated_bytes = 1ULL << 32);
+    [[nodiscard]] static Result<Texture> read(const SharedBytes& file, std::uint64_t max_inflated_bytes = 1ULL << 32);
 
     [[nodiscard]] const Layout& layout() const { return layout_; }
 

@@ -1,0 +1,205 @@
+#include <zlib-ng.h>
+#include <zstd.h>
+
+#include <cstring>
+
+#include "file_header.hpp"
+#include "galley/ktx/codes.hpp"
+#include "galley/ktx/texture.hpp"
+
+namespace galley::ktx {
+namespace {
+
+// Far above what any GPU takes, and low enough that no size computed from them overflows.
+constexpr std::uint32_t max_side = 1u << 20;
+constexpr std::uint32_t max_layers = 1u << 16;
+
+constexpr std::uint8_t uastc_color_model = 166;
+/// The descriptor's total size, and the fixed part of its basic block.
+constexpr std::uint32_t min_descriptor_bytes = 28;
+
+/// The range must have been checked.
+template <class T>
+T load(std::span<const std::byte> bytes, std::size_t offset) {
+    T value;
+    std::memcpy(&value, bytes.data() + offset, sizeof value);
+    return value;
+}
+
+LevelEntry level_entry(std::span<const std::byte> file, std::uint32_t level) {
+    return load<LevelEntry>(file, sizeof(FileHeader) + level * sizeof(LevelEntry));
+}
+
+Result<> check_range(std::span<const std::byte> file, std::uint64_t offset, std::uint64_t count,
+                     std::string_view part) {
+    if (offset <= file.size() && count <= file.size() - offset) return {};
+    return fail(codes::ktx_truncated, "the KTX2 file is truncated: its {} bytes end before its {} does", file.size(),
+                part);
+}
+
+Result<> check_parts(std::span<const std::byte> file, const FileHeader& header) {
+    GALLEY_TRY(check_range(file, header.descriptor_offset, header.descriptor_bytes, "format descriptor"));
+    GALLEY_TRY(check_range(file, header.key_values_offset, header.key_values_bytes, "metadata"));
+    GALLEY_TRY(check_range(file, header.global_data_offset, header.global_data_bytes, "global data"));
+    if (header.descriptor_bytes < min_descriptor_bytes ||
+        load<std::uint32_t>(file, header.descriptor_offset) != header.descriptor_bytes) {
+        return fail(codes::ktx_malformed, "the KTX2 file's format descriptor has the wrong size");
+    }
+    return {};
+}
+
+Result<Format> read_format(std::span<const std::byte> file, const FileHeader& header) {
+    const bool etc1s = header.supercompression == Supercompression::basis_lz;
+    if (etc1s ||
+        (header.vk_format == 0 && load<std::uint8_t>(file, header.descriptor_offset + 12) == uastc_color_model)) {
+        return fail(codes::ktx_unsupported,
+                    "the KTX2 file holds Basis Universal ({}) data, which Galley cannot transcode; use the image that "
+                    "it was made from",
+                    etc1s ? "ETC1S" : "UASTC");
+    }
+    if (header.supercompression > Supercompression::zlib) {
+        return fail(codes::ktx_unsupported, "the KTX2 file has supercompression scheme {}; use none, zstd or zlib",
+                    static_cast<std::uint32_t>(header.supercompression));
+    }
+    if (const auto format = format_from_vulkan(header.vk_format)) return *format;
+    return fail(codes::ktx_unsupported, "the KTX2 file has VkFormat {}, which Galley does not read; save it as RGBA",
+                header.vk_format);
+}
+
+Result<> check_shape(const Layout& layout) {
+    if (layout.width == 0) return fail(codes::ktx_malformed, "the KTX2 file has a width of 0");
+    if (std::max(layout.width, layout.height) > max_side || layout.layers > max_layers) {
+        return fail(codes::ktx_too_large, "the KTX2 file claims {}x{} texels and {} layers, more than any GPU takes",
+                    layout.width, layout.height, layout.layers);
+    }
+    if (layout.faces != 1 && (layout.faces != 6 || layout.width != layout.height)) {
+        return fail(codes::ktx_malformed, "the KTX2 file has {} faces of {}x{}; a cube map has 6 square ones",
+                    layout.faces, layout.width, layout.height);
+    }
+    if (layout.levels > full_level_count(layout.width, layout.height)) {
+        return fail(codes::ktx_malformed, "the KTX2 file has {} levels, too many for {}x{}", layout.levels,
+                    layout.width, layout.height);
+    }
+    return {};
+}
+
+Result<> check_levels(std::span<const std::byte> file, const FileHeader& header, const Layout& layout) {
+    const std::size_t index_bytes = layout.levels * sizeof(LevelEntry);
+    GALLEY_TRY(check_range(file, sizeof header, index_bytes, "level index"));
+    const bool in_place = header.supercompression == Supercompression::none;
+    // Levels are stored smallest first, so each begins after the one before it has ended.
+    std::uint64_t end = sizeof header + index_bytes;
+    for (std::uint32_t level = layout.levels; level-- > 0;) {
+        const LevelEntry entry = level_entry(file, level);
+        const std::uint64_t expected = layout.image_bytes(level) * layout.images();
+        if (entry.inflated_bytes != expected || (in_place && entry.bytes != expected)) {
+            return fail(codes::ktx_malformed,
+                        "level {} of the KTX2 file does not have the {} bytes that {}x{} {} takes", level, expected,
+                        layout.level_width(level), layout.level_height(level), to_string(layout.format));
+        }
+        if (entry.offset < end || (in_place && entry.offset % 4 != 0)) {
+            return fail(codes::ktx_malformed, "level {} of the KTX2 file is misplaced, at byte {}", level,
+                        entry.offset);
+        }
+        GALLEY_TRY(check_range(file, entry.offset, entry.bytes, "level data"));
+        end = entry.offset + entry.bytes;
+    }
+    if (end != file.size()) {
+        return fail(codes::ktx_malformed, "the KTX2 file has {} bytes after its last level", file.size() - end);
+    }
+    return {};
+}
+
+bool inflate_exactly(Supercompression scheme, std::span<const std::byte> packed, std::span<std::byte> out) {
+    if (scheme == Supercompression::zstd) {
+        return ZSTD_decompress(out.data(), out.size(), packed.data(), packed.size()) == out.size();
+    }
+    std::size_t size = out.size();
+    return zng_uncompress(reinterpret_cast<std::uint8_t*>(out.data()), &size,
+                          reinterpret_cast<const std::uint8_t*>(packed.data()), packed.size()) == Z_OK &&
+           size == out.size();
+}
+
+Result<SharedBytes> read_level(const SharedBytes& file, Supercompression scheme, std::uint32_t level) {
+    const LevelEntry entry = level_entry(file, level);
+    SharedBytes stored = file.slice(entry.offset, entry.bytes);
+    if (scheme == Supercompression::none) return stored;
+    // Left uninitialised, so a file that lies about its size touches no more memory than it can fill.
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+    const auto buffer = std::make_shared_for_overwrite<std::byte[]>(entry.inflated_bytes);
+    const std::span inflated(buffer.get(), entry.inflated_bytes);
+    if (!inflate_exactly(scheme, stored, inflated)) {
+        return fail(codes::ktx_malformed, "the compressed data of level {} of the KTX2 file is damaged", level);
+    }
+    return SharedBytes(buffer, inflated);
+}
+
+}  // namespace
+
+std::uint64_t Layout::total_bytes() const {
+    std::uint64_t total = 0;
+    for (std::uint32_t level = 0; level < levels; ++level) total += image_bytes(level) * images();
+    return total;
+}
+
+bool is_ktx2(std::span<const std::byte> bytes) {
+    return as_text(bytes).starts_with(as_text(std::as_bytes(std::span(ktx2_identifier))));
+}
+
+Result<Layout> read_layout(std::span<const std::byte> file) {
+    if (!is_ktx2(file)) return fail(codes::ktx_malformed, "not a KTX2 file");
+    GALLEY_TRY(check_range(file, 0, sizeof(FileHeader), "header"));
+    const auto header = load<FileHeader>(file, 0);
+    GALLEY_TRY(check_parts(file, header));
+    GALLEY_TRY_ASSIGN(const Format format, read_format(file, header));
+    if (header.depth != 0) {
+        return fail(codes::ktx_unsupported, "the KTX2 file is a 3D texture; save its slices as an array");
+    }
+    // A height of 0 marks a 1D texture, and 0 levels asks the loader to make the mips.
+    const Layout layout{.format = format,
+                        .width = header.width,
+                        .height = std::max(header.height, 1u),
+                        .levels = std::max(header.levels, 1u),
+                        .layers = header.layers,
+                        .faces = header.faces};
+    GALLEY_TRY(check_shape(layout));
+    GALLEY_TRY(check_levels(file, header, layout));
+    return layout;
+}
+
+Result<Texture> Texture::read(const SharedBytes& file, std::uint64_t max_inflated_bytes) {
+    Texture texture;
+    GALLEY_TRY_ASSIGN(texture.layout_, read_layout(file));
+    const auto header = load<FileHeader>(file, 0);
+    if (header.supercompression != Supercompression::none && texture.layout_.total_bytes() > max_inflated_bytes) {
+        return fail(codes::ktx_too_large, "the KTX2 file would inflate to {}, over the limit of {}",
+                    byte_count(texture.layout_.total_bytes()), byte_count(max_inflated_bytes));
+    }
+    texture.levels_.resize(texture.layout_.levels);
+    for (std::uint32_t level = 0; level < texture.layout_.levels; ++level) {
+        GALLEY_TRY_ASSIGN(texture.levels_[level], read_level(file, header.supercompression, level));
+    }
+    texture.key_values_ = file.slice(header.key_values_offset, header.key_values_bytes);
+    return texture;
+}
+
+std::span<const std::byte> Texture::image(std::uint32_t level, std::uint32_t index) const {
+    const std::size_t size = layout_.image_bytes(level);
+    return levels_[level].span().subspan(index * size, size);
+}
+
+std::string_view Texture::value(std::string_view key) const {
+    const std::string_view all = as_text(key_values_);
+    for (std::size_t at = 0; at + 4 <= all.size();) {
+        const std::size_t size = load<std::uint32_t>(key_values_, at);
+        const std::string_view pair = all.substr(at + 4, size);
+        if (pair.size() > key.size() && pair.starts_with(key) && pair[key.size()] == '\0') {
+            const std::string_view text = pair.substr(key.size() + 1);
+            return text.substr(0, text.find('\0'));
+        }
+        at += 4 + (size + 3) / 4 * 4;
+    }
+    return {};
+}
+
+}  // namespace galley::ktx
