@@ -1,2 +1,6 @@
 galley_module(texture USES core ktx)
 galley_use_highway(galley_texture)
+galley_tests(texture)
+if(GALLEY_TESTS)
+    galley_use_highway(texture_tests)
+endif()

@@ -1,5 +1,5 @@
-// Cuts an image into chunks of blocks, sorts each chunk's blocks into solid, opaque and translucent,
-// and hands the last two kinds to the search.
+// Cuts an image into chunks of blocks, sorts each chunk's blocks by kind, and hands all but the
+// solid ones to the search.
 #include <cassert>
 
 #include "block/tile.hpp"
@@ -15,41 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
 namespace {
-
-constexpr Gate never{.floor = INT32_MAX, .ratio = 0};
-
-constexpr std::array<Overshoot, 1> one_start{{{0, 0}}};
-constexpr std::array<Overshoot, 8> many_starts{
-    {{0, 0}, {0.4f, 0.4f}, {-1, 0}, {0, -1}, {-0.4f, -0.4f}, {0.4f, -0.4f}, {-0.4f, 0.4f}, {-1, -1}}};
-
-Bc7Preset preset_for(Quality quality, bool opaque) {
-    const Effort quick{.starts = one_start, .rounds = 1, .exhaustive = false};
-    switch (quality) {
-        case Quality::fast:
-            // One line cannot follow an alpha that has nothing to do with the colour.
-            return {.dual_plane = opaque ? never : Gate{.floor = 64, .ratio = 0.8f},
-                    .two_subsets = never,
-                    .three_subsets = never,
-                    .thorough = false,
-                    .trial = quick,
-                    .polish = {}};
-        case Quality::normal:
-            return {.dual_plane = {.floor = 24, .ratio = 0.9f},
-                    .two_subsets = {.floor = 48, .ratio = 0.9f},
-                    .three_subsets = {.floor = 400, .ratio = 0.9f},
-                    .thorough = false,
-                    .trial = quick,
-                    .polish = {}};
-        case Quality::best:
-            break;
-    }
-    return {.dual_plane = {.floor = 0, .ratio = 2},
-            .two_subsets = {.floor = 0, .ratio = 1.5f},
-            .three_subsets = {.floor = 24, .ratio = 1.3f},
-            .thorough = true,
-            .trial = {.starts = std::span(many_starts).first(1), .rounds = 2, .exhaustive = 0 > 0},
-            .polish = {.starts = std::span(many_starts).first(4), .rounds = 2, .exhaustive = true}};
-}
 
 /// For each byte, two 7-bit endpoints between which index 1 of mode 5 decodes to it.
 constexpr std::array<std::uint16_t, 256> solid_endpoints = [] {
@@ -87,46 +52,53 @@ public:
             copy_tiles(pixels, 4 * column, (first + done) / columns * 4, std::span(tiles_).subspan(done, run));
             done += run;
         }
+        std::ranges::fill(std::span(tiles_).subspan(count, hwy::RoundUpTo(count, lane_count) - count), Tile{});
         sort_tiles(count);
     }
 
     /// Returns the squared error.
     std::uint64_t encode(Quality quality, std::span<std::byte> blocks) {
-        for (const std::uint32_t block : std::span(solid_.items).first(solid_.size)) {
+        for (const std::uint32_t block : solid_.view()) {
             encode_solid(tiles_[block].texels[0], &blocks[16 * std::size_t{block}]);
         }
-        return Bc7Search<3>(tiles_, blocks, preset_for(quality, true)).run(opaque_) +
-               Bc7Search<4>(tiles_, blocks, preset_for(quality, false)).run(translucent_);
+        std::uint64_t error = Bc7Search<3>(tiles_, blocks, quality, BlockKind::gray).run(gray_.view());
+        error += Bc7Search<3>(tiles_, blocks, quality, BlockKind::colored).run(colored_.view());
+        error += Bc7Search<4>(tiles_, blocks, quality, BlockKind::translucent).run(translucent_.view());
+        return error;
     }
 
 private:
     void sort_tiles(std::size_t count) {
-        std::size_t solids = 0;
-        std::size_t opaques = 0;
-        std::size_t translucents = 0;
-        for (std::uint32_t block = 0; block < count; ++block) {
-            const auto& texels = tiles_[block].texels;
-            Bits differences = bits(0);
-            Bits common = bits(UINT32_MAX);
-            for (std::size_t i = 0; i < texels.size(); i += lane_count) {
-                differences |= hn::Load(bits_tag, &texels[i]) ^ bits(texels[0]);
-                common &= hn::Load(bits_tag, &texels[i]);
+        for (std::size_t first = 0; first < count; first += lane_count) {
+            TilePointers tiles;
+            for (std::size_t lane = 0; lane < lane_count; ++lane) tiles[lane] = &tiles_[first + lane];
+            Bits set_in_any = bits(0);
+            Bits set_in_all = bits(UINT32_MAX);
+            Bits tint = bits(0);
+            for (std::size_t y = 0; y < 4; ++y) {
+                for (const Bits texel : load_row(tiles, y)) {
+                    set_in_any |= texel;
+                    set_in_all &= texel;
+                    tint |= texel ^ hn::ShiftRight<8>(texel);
+                }
             }
-            const std::size_t varied = hn::AllTrue(bits_tag, differences == bits(0)) ? 0 : 1;
-            const std::size_t opaque = hn::AllTrue(bits_tag, hn::ShiftRight<24>(common) == bits(255)) ? 1 : 0;
-            solid_.items[solids] = opaque_.items[opaques] = translucent_.items[translucents] = block;
-            solids += 1 - varied;
-            opaques += varied & opaque;
-            translucents += varied & ~opaque;
+            const auto solid = set_in_any == set_in_all;
+            const auto opaque = hn::ShiftRight<24>(set_in_all) == bits(255);
+            const auto gray = hn::ShiftLeft<16>(tint) == bits(0);
+            const auto present = hn::FirstN(bits_tag, count - first);
+            const auto varied = hn::AndNot(solid, present);
+            const Bits places = hn::Iota(bits_tag, first);
+            solid_.add_if(hn::And(solid, present), places);
+            gray_.add_if(hn::And(gray, hn::And(opaque, varied)), places);
+            colored_.add_if(hn::AndNot(gray, hn::And(opaque, varied)), places);
+            translucent_.add_if(hn::AndNot(opaque, varied), places);
         }
-        solid_.size = solids;
-        opaque_.size = opaques;
-        translucent_.size = translucents;
     }
 
     std::array<Tile, chunk_capacity> tiles_;
     BlockList solid_;
-    BlockList opaque_;
+    BlockList gray_;
+    BlockList colored_;
     BlockList translucent_;
 };
 

@@ -51,14 +51,54 @@ HWY_INLINE Pair has_alpha() {
     return pairs(Channels == 4 ? -1 : 0);
 }
 
+/// Without alpha in the fit, both P-bits are ones, or alpha would decode as 254.
+constexpr LineFormat single_line_format(bool with_alpha) {
+    LineFormat format = color_format(Layout::mode6);
+    if (!with_alpha) format.p_bits = PBits::ones;
+    return format;
+}
+
+/// How many steps to move the two ends of a gray line outwards, the most useful first.
+inline constexpr std::array<std::array<int, 2>, 15> gray_nudges{{{1, 0},
+                                                                 {0, 1},
+                                                                 {-1, 0},
+                                                                 {0, -1},
+                                                                 {1, 1},
+                                                                 {2, 0},
+                                                                 {0, 2},
+                                                                 {2, 1},
+                                                                 {1, 2},
+                                                                 {1, -1},
+                                                                 {-1, 1},
+                                                                 {-1, -1},
+                                                                 {2, 2},
+                                                                 {3, 0},
+                                                                 {0, 3}}};
+
+/// Mode 6 for opaque blocks whose red, green and blue are alike. What is saved by fitting one channel
+/// goes into trying the neighbours of its ends: the decoder rounds the palette, so a neighbour
+/// often meets more texels exactly.
+HWY_NOINLINE inline Encoded encode_gray_line(const Plane& values, const Effort& effort, std::size_t nudges) {
+    constexpr LineFormat format = single_line_format(false);
+    const Texels<1> texels{values};
+    const AllTexels all;
+    Line<1> gray = LineFitter(texels, all, moments_of(texels, all), format, pairs(0)).fit(effort);
+    const Pair fitted = gray.ends[0];
+    for (const auto& [first, second] : std::span(gray_nudges).first(nudges)) {
+        const Ends<1> ends{hn::Clamp(fitted + outwards(fitted) * halves(2 * first, 2 * second), pairs(1), pairs(255))};
+        gray.keep_better(line_between(texels, all, ends, format,
+                                      [&](const Palette<1>& palette, std::size_t i)
+                                          HWY_ATTR { return palette.project(texels, i); }));
+    }
+    Line<3> line{{gray.ends[0], gray.ends[0], gray.ends[0]}, gray.indices, gray.error * ints(3)};
+    return {pack_single_line(line), line.error};
+}
+
 template <std::size_t Channels>
 HWY_NOINLINE Encoded encode_single_line(const Texels<Channels>& texels, const Moments<Channels>& moments,
                                         const Effort& effort) {
-    LineFormat format = color_format(Layout::mode6);
-    if constexpr (Channels == 3) {
-        format.p_bits = PBits::ones;  // Or alpha would be 254.
-    }
-    Line<Channels> line = LineFitter(texels, AllTexels{}, moments, format, has_alpha<Channels>()).fit(effort);
+    Line<Channels> line =
+        LineFitter(texels, AllTexels{}, moments, single_line_format(Channels == 4), has_alpha<Channels>()).fit(effort);
     return {pack_single_line(line), line.error};
 }
 

@@ -35,13 +35,13 @@ public:
     /// The top `width` bits of a channel's two ends.
     HWY_INLINE void put_ends(Pair ends, int width) {
         const Pair fields = hn::ShiftRightSame(ends, 8 - width);
-        put(as_bits(dot(fields, join(pairs(1), pairs(1 << width)))), 2 * width);
+        put(as_bits(dot(fields, halves(1, 1 << width))), 2 * width);
     }
 
     /// The bit below the top `width` bits, of the first end only or of both.
     HWY_INLINE void put_p_bits(Pair ends, int width, int count) {
         const Pair p = hn::ShiftRightSame(ends, 7 - width) & pairs(1);
-        put(as_bits(dot(p, join(pairs(1), pairs(count == 2 ? 2 : 0)))), count);
+        put(as_bits(dot(p, halves(1, count == 2 ? 2 : 0))), count);
     }
 
     [[nodiscard]] HWY_INLINE const BlockWords& words() const { return words_; }
@@ -111,7 +111,7 @@ HWY_INLINE void clear_top_bit(Line<Channels>& line, Pair anchor_index) {
 
 /// The index of `texel` in both halves.
 HWY_INLINE Pair index_at(const Plane& indices, Bits texel) {
-    const Pair wanted = hn::DupEven(as_pair(texel)) - join(pairs(0), pairs(8));
+    const Pair wanted = hn::DupEven(as_pair(texel)) - halves(0, 8);
     Pair found = pairs(0);
     for (std::size_t i = 0; i < 8; ++i) {
         found |= hn::IfThenElseZero(wanted == pairs(static_cast<int>(i)), indices[i]);

@@ -11,25 +11,31 @@
 
 #include "block/bc7_modes-inl.hpp"
 
-#include <utility>
+#include <bit>
+#include <span>
 
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
 
+// The factors below were fitted for the lowest final error, not the closest prediction: a trial
+// made in vain costs a little time, and a good one left out costs quality.
+
 /// The share of the spread along a line that its indices leave as error. Evenly spread texels would
 /// leave 1 / last_index^2; a few texels leave less, since the ends adapt to them.
-inline float index_loss(const LineFormat& format, int subsets) {
-    const auto last = static_cast<float>(format.last_index());
-    return (subsets == 1 ? 0.7f : subsets == 2 ? 0.55f : 0.4f) / (last * last);
+constexpr float index_loss(const LineFormat& format, std::size_t subsets) {
+    constexpr std::array adaptation{0.4f, 0.28f, 0.2f};
+    return adaptation[subsets - 1] / static_cast<float>(format.last_index() * format.last_index());
 }
 
-/// The error that rounding the ends leaves in one channel of a block.
-inline float endpoint_loss(const LineFormat& format) {
+/// The error that rounding the ends leaves in one channel of a block. A P-bit serves several
+/// channels, so it is worth less than a bit of their own.
+constexpr float endpoint_loss(const LineFormat& format) {
     const float step = static_cast<float>(256 >> format.precision()) * (format.p_width() != 0 ? 1.3f : 1.0f);
-    return 0.5f * step * step;
+    return 0.4f * step * step;
 }
 
-HWY_INLINE Real predict_error(const Spread& spread, const LineFormat& format, int subsets, std::size_t channels) {
+HWY_INLINE Real predict_error(const Spread& spread, const LineFormat& format, std::size_t subsets,
+                              std::size_t channels) {
     return spread.across + spread.along * reals(index_loss(format, subsets)) +
            reals(endpoint_loss(format) * static_cast<float>(channels));
 }
@@ -53,23 +59,29 @@ private:
 };
 
 /// The lowest scores seen, lowest first.
-template <std::size_t Length>
-struct Shortlist {
-    std::array<Scored, Length> places;
-
-    static HWY_INLINE Shortlist empty() {
+class Shortlist {
+public:
+    /// `length` is at most 12.
+    static HWY_INLINE Shortlist empty(std::size_t length) {
         Shortlist list;
-        for (Scored& place : list.places) place = {reals(1e30f), ints(0)};
+        list.length_ = length;
+        for (std::size_t i = 0; i < length; ++i) list.places_[i] = {reals(1e30f), ints(0)};
         return list;
     }
 
     HWY_INLINE void enter(Scored entrant) {
-        for (Scored& place : places) {
-            const Scored holder = place;
-            place.keep_lower(entrant);
+        for (std::size_t i = 0; i < length_; ++i) {
+            const Scored holder = places_[i];
+            places_[i].keep_lower(entrant);
             entrant.keep_higher(holder);
         }
     }
+
+    [[nodiscard]] HWY_INLINE std::span<const Scored> places() const { return std::span(places_).first(length_); }
+
+private:
+    std::array<Scored, 12> places_;
+    std::size_t length_;
 };
 
 inline constexpr std::array dual_plane_layouts{Layout::mode4, Layout::mode4_swapped, Layout::mode5};
@@ -90,25 +102,28 @@ HWY_INLINE void predict_dual_planes(const Symmetric<Channels>& scatter, const Vi
     }
 }
 
-/// The spread that is left when each subset has a line of its own.
-template <std::size_t Subsets, std::size_t Channels>
-HWY_NOINLINE Spread spread_within(const Texels<Channels>& texels, const Moments<Channels>& whole,
-                                  const std::array<Bits, Subsets>& members) {
-    Moments<Channels> rest = whole;
-    Spread spread{reals(0), reals(0)};
-    for (std::size_t s = 1; s < Subsets; ++s) {
-        const Moments<Channels> part = moments_of(texels, SomeTexels(members[s]));
-        spread = spread + spread_of(scatter_of(part));
-        rest = rest.without(part);
+/// The spread that is left when `members` and the other texels each have a line of their own.
+template <std::size_t Channels>
+HWY_INLINE Spread spread_within(const Texels<Channels>& texels, const Moments<Channels>& whole, Bits members) {
+    const Moments<Channels> part = moments_of(texels, SomeTexels(members));
+    return spread_of(scatter_of(part)) + spread_of(scatter_of(whole.without(part)));
+}
+
+/// A plane's values in the order of the texels.
+HWY_INLINE std::array<Real, 16> to_reals(const Plane& plane) {
+    std::array<Real, 16> values;
+    for (std::size_t i = 0; i < 8; ++i) {
+        values[i] = to_real(low_half(plane[i]));
+        values[i + 8] = to_real(high_half(plane[i]));
     }
-    return spread + spread_of(scatter_of(rest));
+    return values;
 }
 
 /// Sums of one number for each texel over any set of texels, in three additions: each row's sums
 /// over its 16 subsets are tabulated.
 class SubsetSums {
 public:
-    explicit HWY_INLINE SubsetSums(const std::array<Real, 16>& values) {
+    HWY_INLINE void tabulate(const std::array<Real, 16>& values) {
         HWY_UNROLL(4)
         for (std::size_t y = 0; y < 4; ++y) {
             rows_[y][0] = reals(0);
@@ -129,39 +144,91 @@ private:
     std::array<std::array<Real, 16>, 4> rows_;
 };
 
-/// The partition whose subsets' means lie furthest apart along the block's principal axis: Otsu's
-/// criterion (1979), over the partitions instead of over thresholds. It costs a fortieth of
-/// predicting every partition's error.
+/// The different subsets among the partitions, in order of first appearance. Many partitions into
+/// three share a subset.
+template <std::size_t Subsets>
+struct SubsetCatalogue {
+    std::array<std::uint16_t, 64 * Subsets> members{};
+    /// For each partition, the places of its subsets in `members`.
+    std::array<std::array<std::uint8_t, Subsets>, 64> places{};
+    /// For each partition, how many subsets have appeared up to it.
+    std::array<std::uint8_t, 64> seen{};
+};
+
+template <std::size_t Subsets>
+inline constexpr SubsetCatalogue<Subsets> subset_catalogue = [] {
+    SubsetCatalogue<Subsets> catalogue;
+    std::uint8_t size = 0;
+    for (std::uint32_t number = 0; number < 64; ++number) {
+        for (std::size_t s = 0; s < Subsets; ++s) {
+            const std::uint16_t members = ktx::bc7_partition(Subsets, number).members[s];
+            std::uint8_t place = 0;
+            while (place < size && catalogue.members[place] != members) ++place;
+            if (place == size) catalogue.members[size++] = members;
+            catalogue.places[number][s] = place;
+        }
+        catalogue.seen[number] = size;
+    }
+    return catalogue;
+}();
+
+/// The spread that is left within the subsets of each of the first `spreads.size()` partitions.
 template <std::size_t Subsets, std::size_t Channels>
+HWY_NOINLINE void spreads_of_partitions(const Texels<Channels>& texels, std::span<Spread> spreads) {
+    std::array<std::array<Real, 16>, Channels> values;
+    std::array<SubsetSums, Channels> sums;
+    std::array<SubsetSums, Channels*(Channels + 1) / 2> products;
+    for (std::size_t a = 0; a < Channels; ++a) {
+        values[a] = to_reals(texels[a]);
+        sums[a].tabulate(values[a]);
+        for (std::size_t b = 0; b <= a; ++b) {
+            std::array<Real, 16> product;
+            for (std::size_t i = 0; i < 16; ++i) product[i] = values[a][i] * values[b][i];
+            products[Symmetric<Channels>::cell(a, b)].tabulate(product);
+        }
+    }
+
+    const SubsetCatalogue<Subsets>& catalogue = subset_catalogue<Subsets>;
+    std::array<Spread, subset_catalogue<Subsets>.seen.back()> within;
+    for (std::size_t i = 0; i < catalogue.seen[spreads.size() - 1]; ++i) {
+        const std::uint16_t members = catalogue.members[i];
+        Moments<Channels> moments;
+        moments.count = reals(static_cast<float>(std::popcount(members)));
+        HWY_UNROLL(4)
+        for (std::size_t c = 0; c < Channels; ++c) moments.sums[c] = sums[c].over(members);
+        HWY_UNROLL(10)
+        for (std::size_t c = 0; c < products.size(); ++c) moments.products.cells[c] = products[c].over(members);
+        within[i] = spread_of(scatter_of(moments));
+    }
+    for (std::size_t number = 0; number < spreads.size(); ++number) {
+        spreads[number] = within[catalogue.places[number][0]];
+        for (std::size_t s = 1; s < Subsets; ++s)
+            spreads[number] = spreads[number] + within[catalogue.places[number][s]];
+    }
+}
+
+/// The partition into two whose subsets' means lie furthest apart along the block's principal axis:
+/// the between-class variance of Otsu's method, over partitions instead of thresholds. It costs a
+/// small fraction of predicting every partition's error.
+template <std::size_t Channels>
 HWY_NOINLINE Bits most_contrasting_partition(const Texels<Channels>& texels, const Moments<Channels>& moments) {
     const Plane along = project(texels, principal_axis(scatter_of(moments)));
     Plane ones;
     ones.fill(pairs(1));
     const Real mean = to_real(dot(along, ones)) * reals(1.0f / 16);
-    std::array<Real, 16> offsets;
-    for (std::size_t i = 0; i < 8; ++i) {
-        offsets[i] = to_real(low_half(along[i])) - mean;
-        offsets[i + 8] = to_real(high_half(along[i])) - mean;
-    }
-    const SubsetSums sums(offsets);
+    std::array<Real, 16> offsets = to_reals(along);
+    for (Real& offset : offsets) offset -= mean;
+    SubsetSums sums;
+    sums.tabulate(offsets);
 
     Scored best(reals(0), ints(0));
     HWY_UNROLL(64)
     for (std::uint32_t number = 0; number < 64; ++number) {
-        const ktx::Bc7Partition& partition = ktx::bc7_partition(Subsets, number);
-        const auto share = [&](std::size_t s) {
-            return 1.0f / static_cast<float>(std::popcount(partition.members[s]));
-        };
-        // The offsets add up to zero, so subset 0's sum is minus that of the others.
-        const Real second = sums.over(partition.members[1]);
-        Real contrast = second * second * reals(share(0) + share(1));
-        if constexpr (Subsets == 3) {
-            const Real third = sums.over(partition.members[2]);
-            const Real first = second + third;
-            contrast =
-                first * first * reals(share(0)) + second * second * reals(share(1)) + third * third * reals(share(2));
-        }
-        best.keep_higher({contrast, ints(static_cast<int>(number))});
+        const std::uint16_t members = ktx::bc7_two_subsets[number].members[1];
+        const auto count = static_cast<float>(std::popcount(members));
+        // The offsets add up to zero, so the other subset's sum is minus this one.
+        const Real offset = sums.over(members);
+        best.keep_higher({offset * offset * reals(1 / count + 1 / (16 - count)), ints(static_cast<int>(number))});
     }
     return best.number();
 }

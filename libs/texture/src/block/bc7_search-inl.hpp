@@ -10,28 +10,14 @@
 #define GALLEY_TEXTURE_BLOCK_BC7_SEARCH_INL
 #endif
 
+#include <algorithm>
+#include <utility>
+
 #include "block/bc7_predict-inl.hpp"
+#include "block/bc7_presets.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
-
-/// A kind of trial is planned for blocks whose squared error is above `floor`, and made if its
-/// predicted error is below `ratio` times that.
-struct Gate {
-    int floor;
-    float ratio;
-};
-
-struct Bc7Preset {
-    Gate dual_plane;
-    Gate two_subsets;
-    Gate three_subsets;
-    /// Whether to predict every partition and try several, instead of one of each kind.
-    bool thorough;
-    Effort trial;
-    /// If it has starts, each block's best trial is made again with this effort.
-    Effort polish;
-};
 
 inline constexpr std::size_t chunk_capacity = 512;
 
@@ -40,27 +26,40 @@ struct BlockList {
     std::array<std::uint32_t, chunk_capacity + lane_count> items;
     std::size_t size = 0;
 
+    [[nodiscard]] std::span<const std::uint32_t> view() const { return std::span(items).first(size); }
+
     HWY_INLINE void add_if(bool wanted, std::size_t item) {
         items[size] = static_cast<std::uint32_t>(item);
         size += wanted ? 1 : 0;
     }
+
+    HWY_INLINE void add_if(hn::Mask<decltype(bits_tag)> wanted, Bits some) {
+        size += hn::CompressStore(some, wanted, bits_tag, &items[size]);
+    }
 };
 
-/// Encodes the listed blocks of a chunk, which are all opaque (3 channels) or all not (4).
+/// Encodes the listed blocks of a chunk, which are all of one kind: translucent ones with 4
+/// channels, the others with 3.
 template <std::size_t Channels>
 class Bc7Search {
 public:
-    Bc7Search(std::span<const Tile> tiles, std::span<std::byte> blocks, const Bc7Preset& preset)
-        : tiles_(tiles), blocks_(blocks), preset_(preset), effort_(&preset.trial) {}
+    Bc7Search(std::span<const Tile> tiles, std::span<std::byte> blocks, Quality quality, BlockKind kind)
+        : tiles_(tiles),
+          blocks_(blocks),
+          preset_(bc7_preset(quality, kind)),
+          effort_(&preset_.effort),
+          gray_(kind == BlockKind::gray) {}
 
     /// Returns the blocks' squared error.
-    std::uint64_t run(BlockList& list) {
-        const std::span items = std::span(list.items).first(list.size);
-        for (const std::uint32_t block : items) records_[block] = UINT32_MAX;
-        run_pass(list, &Bc7Search::start);
-        run_pass_above(preset_.two_subsets.floor, items, &Bc7Search::plan_subsets<2>);
-        if constexpr (Channels == 3) run_pass_above(preset_.three_subsets.floor, items, &Bc7Search::plan_subsets<3>);
-        if (!preset_.polish.starts.empty()) polish(items);
+    std::uint64_t run(std::span<const std::uint32_t> items) {
+        if (items.empty()) return 0;
+        records_.fill(UINT32_MAX);
+        if (!preset_.polish_passes.empty()) {
+            for (auto& records : layout_records_) records.fill(UINT32_MAX);
+        }
+        run_pass(items, [&](const Batch& batch) HWY_ATTR { start(batch); });
+        for (const SubsetPass& pass : preset_.subset_passes) try_subsets(items, pass);
+        for (const PolishPass& pass : preset_.polish_passes) polish(items, pass);
 
         std::uint64_t error = 0;
         for (const std::uint32_t block : items) error += records_[block] >> error_shift;
@@ -89,8 +88,6 @@ private:
         std::size_t count;
     };
 
-    using Pass = void (Bc7Search::*)(const Batch&);
-
     [[nodiscard]] HWY_INLINE Batch load(std::span<const std::uint32_t> items) const {
         const Bits padded =
             hn::IfThenElse(hn::FirstN(bits_tag, items.size()), hn::LoadU(bits_tag, items.data()), bits(items[0]));
@@ -105,23 +102,33 @@ private:
         return hn::GatherIndex(bits_tag, records_.data(), as_int(hn::LoadU(bits_tag, batch.blocks.data())));
     }
 
-    void run_pass(const BlockList& list, Pass pass) {
-        for (std::size_t first = 0; first < list.size; first += lane_count) {
-            (this->*pass)(load(std::span(list.items).subspan(first, std::min(lane_count, list.size - first))));
+    template <class Pass>
+    void run_pass(std::span<const std::uint32_t> items, const Pass& pass) {
+        for (std::size_t first = 0; first < items.size(); first += lane_count) {
+            pass(load(items.subspan(first, std::min(lane_count, items.size() - first))));
         }
         drain_queues();
     }
 
-    void run_pass_above(int floor, std::span<const std::uint32_t> items, Pass pass) {
-        if (floor == INT32_MAX) return;
+    void try_subsets(std::span<const std::uint32_t> items, const SubsetPass& pass) {
+        if (Channels == 4 && pass.subsets == 3) return;  // No such mode has alpha.
         BlockList list;
         for (const std::uint32_t block : items)
-            list.add_if(std::cmp_greater(records_[block] >> error_shift, floor), block);
-        run_pass(list, pass);
+            list.add_if(std::cmp_greater(records_[block] >> error_shift, pass.gate.floor), block);
+        if (pass.subsets == 2) {
+            run_pass(list.view(), [&](const Batch& batch) HWY_ATTR { plan_subsets<2>(batch, pass); });
+        } else if constexpr (Channels == 3) {
+            run_pass(list.view(), [&](const Batch& batch) HWY_ATTR { plan_subsets<3>(batch, pass); });
+        }
     }
 
     /// Encodes in mode 6, and plans modes 4 and 5 from the same moments.
     void start(const Batch& batch) {
+        if (gray_) {
+            keep_if_better(batch, Layout::mode6, bits(0),
+                           encode_gray_line(batch.texels[0], *effort_, preset_.gray_nudges));
+            return;
+        }
         const Moments<Channels> moments = moments_of(batch.texels, AllTexels{});
         const Encoded encoded = encode_single_line(batch.texels, moments, *effort_);
         keep_if_better(batch, Layout::mode6, bits(0), encoded);
@@ -129,11 +136,11 @@ private:
         const auto open = encoded.error > ints(preset_.dual_plane.floor);
         if (hn::AllFalse(int_tag, open)) return;
         const Real limit = to_real(hn::IfThenElseZero(open, encoded.error)) * reals(preset_.dual_plane.ratio);
-        auto shortlist = Shortlist<4>::empty();
+        auto shortlist = Shortlist::empty(preset_.dual_plane_trials);
         predict_dual_planes(scatter_of(moments), [&](std::size_t layout, int rotation, Real error) HWY_ATTR {
             shortlist.enter({error, ints(static_cast<int>(4 * layout) + rotation)});
         });
-        for (const Scored& place : std::span(shortlist.places).first(preset_.thorough ? 4 : 1)) {
+        for (const Scored& place : shortlist.places()) {
             for (std::uint32_t i = 0; i < dual_plane_layouts.size(); ++i) {
                 const auto chosen = hn::ShiftRight<2>(place.number()) == bits(i);
                 queue(dual_plane_layouts[i], batch, place.number() & bits(3),
@@ -154,64 +161,50 @@ private:
     }
 
     template <std::size_t Subsets>
-    void plan_subsets(const Batch& batch) {
-        const Gate& gate = Subsets == 2 ? preset_.two_subsets : preset_.three_subsets;
-        const Real limit = to_real(as_int(hn::ShiftRight<error_shift>(records_of(batch)))) * reals(gate.ratio);
-        const Moments<Channels> moments = moments_of(batch.texels, AllTexels{});
-        if (preset_.thorough) {
-            plan_from_all_partitions<Subsets>(batch, moments, limit);
+    void plan_subsets(const Batch& batch, const SubsetPass& pass) {
+        constexpr auto layouts = subset_layouts<Subsets>();
+        std::array<Shortlist, layouts.size()> shortlists;
+        for (Shortlist& shortlist : shortlists)
+            shortlist = Shortlist::empty(std::max<std::size_t>(pass.trials_per_mode, 1));
+        const auto enter = [&](std::size_t i, const Spread& spread, Int partition) HWY_ATTR {
+            shortlists[i].enter({predict_error(spread, color_format(layouts[i]), Subsets, Channels), partition});
+        };
+        if (Subsets == 2 && pass.partitions == 0) {
+            const Moments<Channels> moments = moments_of(batch.texels, AllTexels{});
+            const Bits partition = most_contrasting_partition(batch.texels, moments);
+            const Spread spread = spread_within(batch.texels, moments, look_up_partitions<2>(partition).members[1]);
+            for (std::size_t i = 0; i < layouts.size(); ++i) enter(i, spread, as_int(partition));
         } else {
-            plan_from_contrast<Subsets>(batch, moments, limit);
-        }
-    }
-
-    template <std::size_t Subsets>
-    HWY_INLINE void plan_from_contrast(const Batch& batch, const Moments<Channels>& moments, Real limit) {
-        constexpr auto layouts = subset_layouts<Subsets>();
-        const Bits partition = most_contrasting_partition<Subsets>(batch.texels, moments);
-        const Spread spread = spread_within(batch.texels, moments, look_up_partitions<Subsets>(partition).members);
-        auto best = Shortlist<1>::empty();
-        for (std::size_t i = 0; i < layouts.size(); ++i) {
-            const auto stored = as_int(partition) < ints(1 << mode_of(layouts[i]).partition_bits);
-            const Real error = predict_error(spread, color_format(layouts[i]), Subsets, Channels);
-            best.enter(
-                {hn::IfThenElse(hn::RebindMask(real_tag, stored), error, reals(1e30f)), ints(static_cast<int>(i))});
-        }
-        for (std::uint32_t i = 0; i < layouts.size(); ++i) {
-            const auto chosen = hn::RebindMask(real_tag, best.places[0].number() == bits(i));
-            queue(layouts[i], batch, partition, hn::And(chosen, best.places[0].score() < limit));
-        }
-    }
-
-    template <std::size_t Subsets>
-    HWY_INLINE void plan_from_all_partitions(const Batch& batch, const Moments<Channels>& moments, Real limit) {
-        constexpr auto layouts = subset_layouts<Subsets>();
-        std::array<Shortlist<8>, layouts.size()> shortlists;
-        for (auto& shortlist : shortlists) shortlist = Shortlist<8>::empty();
-        for (int number = 0; number < 64; ++number) {
-            std::array<Bits, Subsets> members;
-            for (std::size_t s = 0; s < Subsets; ++s) members[s] = bits(ktx::bc7_partition(Subsets, number).members[s]);
-            const Spread spread = spread_within(batch.texels, moments, members);
+            std::array<Spread, 64> spreads;
+            spreads_of_partitions<Subsets>(batch.texels, std::span(spreads).first(pass.partitions));
             for (std::size_t i = 0; i < layouts.size(); ++i) {
-                if (number >= 1 << mode_of(layouts[i]).partition_bits) continue;
-                shortlists[i].enter({predict_error(spread, color_format(layouts[i]), Subsets, Channels), ints(number)});
+                const int count = std::min(static_cast<int>(pass.partitions), 1 << mode_of(layouts[i]).partition_bits);
+                for (int number = 0; number < count; ++number) enter(i, spreads[number], ints(number));
             }
         }
+
+        const Real limit = to_real(as_int(hn::ShiftRight<error_shift>(records_of(batch)))) * reals(pass.gate.ratio);
         for (std::size_t i = 0; i < layouts.size(); ++i) {
-            for (const Scored& place : std::span(shortlists[i].places).first(Subsets == 2 ? 4 : 2))
-                queue(layouts[i], batch, place.number(), place.score() < limit);
+            const Real rival =
+                pass.trials_per_mode == 0 ? shortlists[layouts.size() - 1 - i].places()[0].score() : limit;
+            for (const Scored& place : shortlists[i].places())
+                queue(layouts[i], batch, place.number(), place.score() <= hn::Min(limit, rival));
         }
     }
 
-    void polish(std::span<const std::uint32_t> items) {
-        effort_ = &preset_.polish;
+    void polish(std::span<const std::uint32_t> items, const PolishPass& pass) {
+        effort_ = &pass.effort;
         for (const std::uint32_t block : items) {
-            const std::uint32_t record = records_[block];
-            if (record >> error_shift == 0) continue;
-            const auto layout = static_cast<Layout>((record >> layout_shift) & 15);
-            Queue& waiting = queues_[std::to_underlying(layout)];
-            waiting.trials[waiting.size++] = block | ((record & 63) << variant_shift);
-            if (waiting.size == lane_count) run_trials(layout);
+            const auto error = static_cast<int>(records_[block] >> error_shift);
+            if (error <= pass.floor || error > pass.ceiling) continue;
+            const auto limit = static_cast<std::uint32_t>(static_cast<float>(error) * pass.ratio);
+            for (std::size_t i = 0; i < layout_count; ++i) {
+                const std::uint32_t record = layout_records_[i][block];
+                if (record == UINT32_MAX || record >> error_shift > limit) continue;
+                Queue& waiting = queues_[i];
+                waiting.trials[waiting.size++] = block | ((record & 63) << variant_shift);
+                if (waiting.size == lane_count) run_trials(static_cast<Layout>(i));
+            }
         }
         drain_queues();
     }
@@ -255,13 +248,21 @@ private:
             stored.copy(lane, targets[records[lane] < records_[block] ? 1 : 0]);
             records_[block] = std::min(records_[block], records[lane]);
         }
+        if (preset_.polish_passes.empty()) return;
+        for (std::size_t lane = 0; lane < batch.count; ++lane) {
+            std::uint32_t& record = layout_records_[std::to_underlying(layout)][batch.blocks[lane]];
+            record = std::min(record, records[lane]);
+        }
     }
 
     std::span<const Tile> tiles_;
     std::span<std::byte> blocks_;
     const Bc7Preset& preset_;
     const Effort* effort_;
+    bool gray_;
     std::array<std::uint32_t, chunk_capacity> records_;
+    /// Kept only if they will be polished.
+    std::array<std::array<std::uint32_t, chunk_capacity>, layout_count> layout_records_;
     std::array<Queue, layout_count> queues_;
 };
 

@@ -7,6 +7,8 @@
 #define GALLEY_TEXTURE_BLOCK_ENDPOINTS_INL
 #endif
 
+#include <span>
+
 #include "block/moments-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -31,6 +33,13 @@ struct LineFormat {
     [[nodiscard]] constexpr int p_width() const { return p_bits == PBits::none ? 0 : 1; }
     [[nodiscard]] constexpr int precision() const { return endpoint_bits + p_width(); }
     [[nodiscard]] constexpr int last_index() const { return (1 << index_bits) - 1; }
+
+    /// The P-bits that the two ends can have.
+    [[nodiscard]] std::span<const std::array<int, 2>> p_bit_choices() const {
+        static constexpr std::array<std::array<int, 2>, 4> all{{{0, 0}, {1, 1}, {0, 1}, {1, 0}}};
+        if (p_bits == PBits::per_endpoint) return all;
+        return p_bits == PBits::per_line ? std::span(all).first(2) : std::span(all).subspan(p_width(), 1);
+    }
 };
 
 /// For each channel, the first end in the low half and the second in the high half.
@@ -51,6 +60,10 @@ HWY_INLINE Pair weight_of(Pair index, const LineFormat& format) {
     return scale(hn::ShiftLeft<6>(index), pairs(reciprocal));
 }
 
+HWY_INLINE Pair clamp_to_byte(Pair sixteenths) {
+    return hn::Clamp(sixteenths, pairs(0), pairs(255 * 16));
+}
+
 /// The ends that leave the least squared error if each member keeps its index.
 template <std::size_t Channels, class Members>
 HWY_INLINE Ends<Channels> solve_ends(const Texels<Channels>& texels, const Members& members,
@@ -60,11 +73,18 @@ HWY_INLINE Ends<Channels> solve_ends(const Texels<Channels>& texels, const Membe
         weights[i] = members.keep(i, weight_of(indices[i], format));
     }
     const Real weight_sum = to_real(sum(weights));
-    const Real variance = (moments.count * to_real(dot(weights, weights))) - (weight_sum * weight_sum);
+    const Real square_sum = to_real(dot(weights, weights));
+    const Real variance = moments.count * square_sum - weight_sum * weight_sum;
     // With a single weight the variance and every covariance are zero, and so is the slope.
     const Real to_slope = reals(16) / hn::Max(variance, reals(1));
     const Real share = reals(1) / moments.count;
     const Real mean_weight = weight_sum * share;
+    // How far each end should move, in 4096ths, when the other is held back by one.
+    const Real shared = (weight_sum * reals(64) - square_sum) * reals(4096);
+    const Real first_sum = square_sum + moments.count * reals(4096) - weight_sum * reals(128);
+    const auto follow = [&](Real own)
+                            HWY_ATTR { return round_to_low(hn::Min(shared / hn::Max(own, reals(1)), reals(16384))); };
+    const Pair coupling = join(follow(first_sum), follow(square_sum));
 
     Ends<Channels> ends;
     HWY_UNROLL(4)
@@ -73,7 +93,9 @@ HWY_INLINE Ends<Channels> solve_ends(const Texels<Channels>& texels, const Membe
         const Real slope = hn::Clamp(covariance * to_slope, reals(-256), reals(256));
         const Real first = (moments.sums[c] * share * reals(16)) - (slope * mean_weight);
         const Real second = first + (slope * reals(64));
-        ends[c] = hn::Clamp(join(round_to_low(first), round_to_low(second)), pairs(0), pairs(255 * 16));
+        const Pair free = join(round_to_low(first), round_to_low(second));
+        const Pair excess = hn::Clamp(free - clamp_to_byte(free), pairs(-1023), pairs(1023));
+        ends[c] = clamp_to_byte(free + scale(hn::ShiftLeft<3>(swap_halves(excess)), coupling));
     }
     return ends;
 }
@@ -107,9 +129,19 @@ HWY_INLINE Ends<Channels> round_with(const IdealEnds<Channels>& ideal, const Lin
     return ends;
 }
 
+/// -1 for the lower end and 1 for the higher.
+HWY_INLINE Pair outwards(Pair ends) {
+    return hn::IfThenElse(hn::DupEven(ends) > hn::DupOdd(ends), halves(1, -1), halves(-1, 1));
+}
+
 /// The storable ends that are nearest to `ideal`.
 template <std::size_t Channels>
-HWY_INLINE Ends<Channels> round_ends(const IdealEnds<Channels>& ideal, const LineFormat& format) {
+HWY_INLINE Ends<Channels> round_ends(IdealEnds<Channels> ideal, const LineFormat& format) {
+    if (format.p_bits == PBits::ones) {
+        // Every even value is a tie. Indices can make up for a line that is too long, but not for
+        // one that is too short.
+        for (Pair& ends : ideal.sixteenths) ends = clamp_to_byte(ends + outwards(ends) * pairs(5));
+    }
     if (format.p_bits == PBits::none || format.p_bits == PBits::ones) {
         return round_with(ideal, format, pairs(format.p_width()));
     }

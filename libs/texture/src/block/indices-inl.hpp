@@ -12,114 +12,109 @@
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
 
-/// One channel of a line, ready to decode indices exactly as a GPU does.
-class Ramp {
-public:
-    explicit HWY_INLINE Ramp(Pair ends)
-        : first_(hn::DupEven(ends)), rise_(hn::ShiftLeft<7>(hn::DupOdd(ends) - first_)) {}
-
-    /// What is left of `value` after decoding. `position` comes from `positions_of`.
-    [[nodiscard]] HWY_INLINE Pair miss(Pair value, Pair position) const {
-        return value - first_ - scale(rise_, position);
-    }
-
-private:
-    Pair first_;
-    Pair rise_;
-};
-
-/// Indices as weights in 256ths.
-HWY_INLINE Plane positions_of(const Plane& indices, const LineFormat& format) {
-    Plane positions;
-    for (std::size_t i = 0; i < 8; ++i) {
-        positions[i] = hn::ShiftLeft<2>(weight_of(indices[i], format));
-    }
-    return positions;
+/// An index as a weight in 256ths, which is what `Ramp` takes.
+HWY_INLINE Pair position_of(Pair index, const LineFormat& format) {
+    return hn::ShiftLeft<2>(weight_of(index, format));
 }
+
+/// One channel of a line, which it decodes exactly as a GPU does.
+struct Ramp {
+    Pair first;
+    Pair rise_128ths;
+
+    static HWY_INLINE Ramp between(Pair ends) {
+        return {hn::DupEven(ends), hn::ShiftLeft<7>(hn::DupOdd(ends) - hn::DupEven(ends))};
+    }
+
+    /// How far `value` lies above what `position` decodes to.
+    [[nodiscard]] HWY_INLINE Pair miss(Pair value, Pair position) const {
+        return value - first - scale(rise_128ths, position);
+    }
+};
 
 /// The members' squared error in one channel.
 template <class Members>
 HWY_INLINE Int channel_error(const Plane& values, const Members& members, Pair ends, const Plane& positions) {
-    const Ramp ramp(ends);
-    Plane misses;
-    for (std::size_t i = 0; i < 8; ++i) {
-        misses[i] = members.keep(i, ramp.miss(values[i], positions[i]));
-    }
-    return dot(misses, misses);
-}
-
-template <std::size_t Channels, class Members>
-HWY_INLINE Int line_error(const Texels<Channels>& texels, const Members& members, const Ends<Channels>& ends,
-                          const Plane& indices, const LineFormat& format) {
-    const Plane positions = positions_of(indices, format);
+    const Ramp ramp = Ramp::between(ends);
     Int error = ints(0);
-    HWY_UNROLL(4)
-    for (std::size_t c = 0; c < Channels; ++c) {
-        error += channel_error(texels[c], members, ends[c], positions);
+    for (std::size_t i = 0; i < 8; ++i) {
+        const Pair miss = members.keep(i, ramp.miss(values[i], positions[i]));
+        error += dot(miss, miss);
     }
     return error;
 }
 
-/// The nearest index for each texel, taking the palette to be evenly spaced.
+/// The colours that a line's indices decode to. Its functions take element `i` of `texels`.
 template <std::size_t Channels>
-HWY_INLINE Plane project_indices(const Texels<Channels>& texels, const Ends<Channels>& ends, const LineFormat& format) {
-    Vector<Channels> rise;
-    Real steepest = reals(0);
-    for (std::size_t c = 0; c < Channels; ++c) {
-        rise[c] = to_real(dot(ends[c], join(pairs(-1), pairs(1))));
-        steepest = hn::Max(steepest, hn::Abs(rise[c]));
+class Palette {
+public:
+    HWY_INLINE Palette(const Ends<Channels>& ends, const LineFormat& format)
+        : last_(pairs(format.last_index())), format_(format) {
+        Vector<Channels> rise;
+        Real steepest = reals(0);
+        for (std::size_t c = 0; c < Channels; ++c) {
+            ramps_[c] = Ramp::between(ends[c]);
+            rise[c] = to_real(dot(ends[c], halves(-1, 1)));
+            steepest = hn::Max(steepest, hn::Abs(rise[c]));
+        }
+        // The factor from a projection to an index spans more than 16 bits, so it is split into a
+        // whole number and a remainder below 1, which goes into the direction.
+        const Real factor =
+            reals(1024.0f * static_cast<float>(format.last_index())) / hn::Max(dot(rise, rise), reals(1));
+        const Int whole = truncate(factor * steepest) + ints(1);
+        const Real remainder = factor * reals(32767) / to_real(whole);
+        to_index_ = hn::DupEven(as_pair(whole));
+        for (std::size_t c = 0; c < Channels; ++c) direction_[c] = round_to_pair(rise[c] * remainder);
     }
-    // The factor from a projection to an index spans more than 16 bits, so it is split into a whole
-    // number and a remainder below 1, which goes into the direction.
-    const Real factor = reals(1024.0F * static_cast<float>(format.last_index())) / hn::Max(dot(rise, rise), reals(1));
-    const Int whole = truncate(factor * steepest) + ints(1);
-    const Real remainder = factor * reals(32767) / to_real(whole);
-    std::array<Pair, Channels> direction;
-    Pair origin = pairs(0);
-    for (std::size_t c = 0; c < Channels; ++c) {
-        direction[c] = round_to_pair(rise[c] * remainder);
-        origin += scale(hn::ShiftLeft<5>(hn::DupEven(ends[c])), direction[c]);
-    }
-    Plane indices = project(texels, direction);
-    for (Pair& index : indices) {
-        index = hn::Clamp(scale(index - origin, hn::DupEven(as_pair(whole))), pairs(0), pairs(format.last_index()));
-    }
-    return indices;
-}
 
-/// Moves each index to a neighbour that decodes closer. Uneven weights and the decoder's rounding
-/// make that happen, most of all on short lines.
-template <std::size_t Channels>
-HWY_NOINLINE void settle_indices(const Texels<Channels>& texels, const Ends<Channels>& ends, const LineFormat& format,
-                                 Plane& indices) {
-    const hn::RebindToUnsigned<decltype(pair_tag)> unsigned_tag;
-    for (std::size_t i = 0; i < 8; ++i) {
-        const Pair middle = indices[i];
+    /// The nearest index, taking the palette to be evenly spaced.
+    [[nodiscard]] HWY_INLINE Pair project(const Texels<Channels>& texels, std::size_t i) const {
+        Pair along = pairs(0);
+        for (std::size_t c = 0; c < Channels; ++c)
+            along += scale(hn::ShiftLeft<5>(texels[c][i] - ramps_[c].first), direction_[c]);
+        return hn::Clamp(scale(along, to_index_), pairs(0), last_);
+    }
+
+    /// `index`, or a neighbour that decodes closer. Uneven weights and the decoder's rounding make
+    /// that happen, most of all on short lines.
+    [[nodiscard]] HWY_INLINE Pair settle(const Texels<Channels>& texels, std::size_t i, Pair index) const {
+        const hn::RebindToUnsigned<decltype(pair_tag)> unsigned_tag;
+        const std::array candidates{index, hn::Max(index - pairs(1), pairs(0)), hn::Min(index + pairs(1), last_)};
         auto least = hn::Set(unsigned_tag, UINT16_MAX);
         HWY_UNROLL(3)
-        for (const int step : {0, -1, 1}) {
-            const Pair index = hn::Clamp(middle + pairs(step), pairs(0), pairs(format.last_index()));
-            const Pair position = hn::ShiftLeft<2>(weight_of(index, format));
+        for (const Pair candidate : candidates) {
+            const Pair position = position_of(candidate, format_);
             auto error = hn::Zero(unsigned_tag);
             for (std::size_t c = 0; c < Channels; ++c) {
-                const auto miss = hn::BitCast(unsigned_tag, Ramp(ends[c]).miss(texels[c][i], position));
+                const auto miss = hn::BitCast(unsigned_tag, ramps_[c].miss(texels[c][i], position));
                 error = hn::SaturatedAdd(error, miss * miss);
             }
-            indices[i] = hn::IfThenElse(hn::RebindMask(pair_tag, error < least), index, indices[i]);
+            index = hn::IfThenElse(hn::RebindMask(pair_tag, error < least), candidate, index);
             least = hn::Min(least, error);
         }
+        return index;
     }
-}
 
-/// Gives the texels whose value is that of a pinned end the index of that end.
-HWY_INLINE void pin_indices(const Plane& values, Pair ends, Pair pinned, const LineFormat& format, Plane& indices) {
-    // If both ends are alike, every index decodes to their value.
-    const Pair wanted = select(pinned & where(ends != swap_halves(ends)), ends, pairs(-1));
-    for (std::size_t i = 0; i < 8; ++i) {
-        indices[i] = hn::IfThenZeroElse(values[i] == hn::DupEven(wanted), indices[i]);
-        indices[i] = hn::IfThenElse(values[i] == hn::DupOdd(wanted), pairs(format.last_index()), indices[i]);
+    /// The exact squared error of those of the two texels that are members.
+    template <class Members>
+    [[nodiscard]] HWY_INLINE Int error(const Texels<Channels>& texels, const Members& members, std::size_t i,
+                                       Pair index) const {
+        const Pair position = position_of(index, format_);
+        Int total = ints(0);
+        for (std::size_t c = 0; c < Channels; ++c) {
+            const Pair miss = members.keep(i, ramps_[c].miss(texels[c][i], position));
+            total += dot(miss, miss);
+        }
+        return total;
     }
-}
+
+private:
+    std::array<Ramp, Channels> ramps_;
+    std::array<Pair, Channels> direction_;
+    Pair to_index_;
+    Pair last_;
+    LineFormat format_;
+};
 
 }  // namespace galley::texture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

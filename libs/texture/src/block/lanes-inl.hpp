@@ -60,6 +60,10 @@ HWY_INLINE Pair pairs(int value) {
     return hn::Set(pair_tag, static_cast<std::int16_t>(value));
 }
 
+HWY_INLINE Pair halves(int low, int high) {
+    return hn::BitCast(pair_tag, ints(high * 65536 + (low & 0xFFFF)));
+}
+
 template <class V>
 HWY_INLINE Int as_int(V v) {
     return hn::BitCast(int_tag, v);
@@ -162,9 +166,9 @@ class SomeTexels {
 public:
     /// `members` has a bit for each texel.
     explicit HWY_INLINE SomeTexels(Bits members) {
-        const Pair halves = as_pair(members | hn::ShiftLeft<8>(members & bits(0xFF00)));
+        const Pair both = as_pair(members | hn::ShiftLeft<8>(members & bits(0xFF00)));
         for (std::size_t i = 0; i < 8; ++i) {
-            mask_[i] = hn::BroadcastSignBit(hn::ShiftLeftSame(halves, 15 - static_cast<int>(i)));
+            mask_[i] = hn::BroadcastSignBit(hn::ShiftLeftSame(both, 15 - static_cast<int>(i)));
         }
     }
 

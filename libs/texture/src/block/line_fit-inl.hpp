@@ -8,29 +8,13 @@
 #define GALLEY_TEXTURE_BLOCK_LINE_FIT_INL
 #endif
 
+#include "block/effort.hpp"
 #include "block/indices-inl.hpp"
 
 #include <span>
 
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
-
-/// How far beyond the first and last index the outermost texels start, in index steps. Negative
-/// values leave the palette's ends unused, which suits texels that cluster unevenly.
-struct Overshoot {
-    float first;
-    float last;
-};
-
-/// How hard to look for a line.
-struct Effort {
-    /// The search starts afresh from each of these.
-    std::span<const Overshoot> starts;
-    /// How often ends and indices are improved in turn.
-    int rounds;
-    /// Whether to try all ways to round the ends, and the neighbours of each index.
-    bool exhaustive;
-};
 
 template <std::size_t Channels>
 struct Line {
@@ -53,6 +37,24 @@ struct Line {
     }
 };
 
+/// The line between `ends`. `choose(palette, i)` gives element `i` of its indices.
+template <std::size_t Channels, class Members, class Choose>
+HWY_INLINE Line<Channels> line_between(const Texels<Channels>& texels, const Members& members,
+                                       const Ends<Channels>& ends, const LineFormat& format, const Choose& choose) {
+    const Palette<Channels> palette(ends, format);
+    Line<Channels> line;
+    line.ends = ends;
+    Int error = ints(0);
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < 8; ++i) {
+        const Pair index = choose(palette, i);
+        line.indices[i] = index;
+        error += palette.error(texels, members, i, index);
+    }
+    line.error = error;
+    return line;
+}
+
 template <std::size_t Channels, class Members>
 class LineFitter {
 public:
@@ -68,10 +70,11 @@ public:
 
     [[nodiscard]] HWY_NOINLINE Line<Channels> fit(const Effort& effort) const {
         const Plane along = fractions_along_axis();
-        Line<Channels> best = improve(first_indices(along, effort.starts.front()), effort);
-        for (const Overshoot& start : effort.starts.subspan(1)) {
+        Line<Channels> best = improve(first_indices(along, overshoots[0]), effort);
+        for (const Overshoot& start : std::span(overshoots).first(effort.starts).subspan(1)) {
             best.keep_better(improve(first_indices(along, start), effort));
         }
+        if (effort.exhaustive) best.keep_better(improve(straddling_indices(best.indices), effort));
         return best;
     }
 
@@ -106,6 +109,14 @@ private:
         return indices;
     }
 
+    /// Indices on a line whose ends are rounded away from each other. Texels that span less than a
+    /// step of the ends are met more closely by the inner entries of such a palette.
+    [[nodiscard]] HWY_INLINE Plane straddling_indices(const Plane& indices) const {
+        Ends<Channels> ends = solve_ends(texels_, members_, moments_, indices, format_);
+        for (Pair& end : ends) end = round_channel(end, format_, pairs(format_.p_width()), outwards(end));
+        return complete(ends, pairs(0), false).indices;
+    }
+
     [[nodiscard]] HWY_INLINE Line<Channels> improve(const Plane& indices, const Effort& effort) const {
         Line<Channels> line = refit(indices, effort.exhaustive);
         for (int round = 1; round < effort.rounds; ++round) {
@@ -119,8 +130,8 @@ private:
         if (has_alpha_) {
             pin_alpha(ideal);
         }
-        return exhaustive ? search_roundings(ideal, indices)
-                          : line_between(round_ends(ideal, format_), ideal.pinned, false);
+        return complete(exhaustive ? search_roundings(ideal, indices) : round_ends(ideal, format_), ideal.pinned,
+                        exhaustive);
     }
 
     /// Puts an end at the members' least or greatest alpha if that is 0 or 255.
@@ -133,54 +144,57 @@ private:
         alpha = select(ideal.pinned, hn::ShiftLeft<4>(extremes), alpha);
     }
 
-    [[nodiscard]] HWY_NOINLINE Line<Channels> line_between(const Ends<Channels>& ends, Pair pinned, bool settle) const {
-        Line<Channels> line{ends, project_indices(texels_, ends, format_), ints(0)};
-        if (settle) {
-            settle_indices(texels_, ends, format_, line.indices);
-        }
-        if (has_alpha_) {
-            pin_indices(texels_.back(), ends.back(), pinned, format_, line.indices);
-        }
-        line.error = line_error(texels_, members_, ends, line.indices, format_);
-        return line;
+    /// Finds the indices and the error. Texels whose alpha is that of a pinned end get its index.
+    [[nodiscard]] HWY_NOINLINE Line<Channels> complete(const Ends<Channels>& ends, Pair pinned, bool settle) const {
+        const Texels<Channels>& texels = texels_;
+        // If both ends are alike, every index decodes to their value.
+        const Pair pins = select(pinned & where(ends.back() != swap_halves(ends.back())), ends.back(), pairs(-1));
+        const Pair last = pairs(format_.last_index());
+        const bool pin = has_alpha_;
+        return line_between(texels, members_, ends, format_,
+                            [&](const Palette<Channels>& palette, std::size_t i) HWY_ATTR {
+                                Pair index = palette.project(texels, i);
+                                if (settle) index = palette.settle(texels, i, index);
+                                if (!pin) return index;
+                                const Pair alpha = texels.back()[i];
+                                return hn::IfThenElse(alpha == hn::DupOdd(pins), last,
+                                                      hn::IfThenZeroElse(alpha == hn::DupEven(pins), index));
+                            });
     }
 
-    [[nodiscard]] HWY_NOINLINE Line<Channels> search_roundings(const IdealEnds<Channels>& ideal,
+    /// The storable ends next to `ideal` that leave the least error with these indices.
+    [[nodiscard]] HWY_NOINLINE Ends<Channels> search_roundings(const IdealEnds<Channels>& ideal,
                                                                const Plane& indices) const {
-        const Plane positions = positions_of(indices, format_);
-        const auto with_p_bits = [&](Pair p) HWY_ATTR {
-            return line_between(best_rounding(ideal, positions, p), ideal.pinned, true);
-        };
-        if (format_.p_bits == PBits::none || format_.p_bits == PBits::ones) {
-            return with_p_bits(pairs(format_.p_width()));
-        }
-        Line<Channels> best = with_p_bits(allowed_p_bits(ideal, pairs(0)));
-        best.keep_better(with_p_bits(allowed_p_bits(ideal, pairs(1))));
-        if (format_.p_bits == PBits::per_endpoint) {
-            best.keep_better(with_p_bits(allowed_p_bits(ideal, join(pairs(0), pairs(1)))));
-            best.keep_better(with_p_bits(allowed_p_bits(ideal, join(pairs(1), pairs(0)))));
+        Plane positions;
+        for (std::size_t i = 0; i < 8; ++i) positions[i] = position_of(indices[i], format_);
+        Ends<Channels> best = ideal.sixteenths;
+        Int least = ints(INT32_MAX);
+        for (const auto& [first, second] : format_.p_bit_choices()) {
+            const Pair p = allowed_p_bits(ideal, halves(first, second));
+            Ends<Channels> ends;
+            Int error = ints(0);
+            for (std::size_t c = 0; c < Channels; ++c) error += round_best(ideal, c, positions, p, ends[c]);
+            for (std::size_t c = 0; c < Channels; ++c) best[c] = select(where(error < least), ends[c], best[c]);
+            least = hn::Min(least, error);
         }
         return best;
     }
 
     /// With indices and P-bits fixed the channels are independent, so each tries on its own the
-    /// four ways to round its ends up or down.
-    [[nodiscard]] HWY_NOINLINE Ends<Channels> best_rounding(const IdealEnds<Channels>& ideal, const Plane& positions,
-                                                            Pair p) const {
-        Ends<Channels> ends;
-        for (std::size_t c = 0; c < Channels; ++c) {
-            const Pair bias = hn::AndNot(c + 1 == Channels ? ideal.pinned : pairs(0), pairs(1));
-            const Pair down = round_channel(ideal.sixteenths[c], format_, p, hn::Neg(bias));
-            const Pair up = round_channel(ideal.sixteenths[c], format_, p, bias);
-            ends[c] = down;
-            Int least = channel_error(texels_[c], members_, down, positions);
-            for (const Pair other : {up, hn::OddEven(up, down), hn::OddEven(down, up)}) {
-                const Int error = channel_error(texels_[c], members_, other, positions);
-                ends[c] = select(where(error < least), other, ends[c]);
-                least = hn::Min(least, error);
-            }
+    /// four ways to round its ends up or down. Returns the channel's error.
+    HWY_INLINE Int round_best(const IdealEnds<Channels>& ideal, std::size_t c, const Plane& positions, Pair p,
+                              Pair& ends) const {
+        const Pair bias = hn::AndNot(c + 1 == Channels ? ideal.pinned : pairs(0), pairs(1));
+        const Pair down = round_channel(ideal.sixteenths[c], format_, p, hn::Neg(bias));
+        const Pair up = round_channel(ideal.sixteenths[c], format_, p, bias);
+        ends = down;
+        Int least = channel_error(texels_[c], members_, down, positions);
+        for (const Pair other : {up, hn::OddEven(up, down), hn::OddEven(down, up)}) {
+            const Int error = channel_error(texels_[c], members_, other, positions);
+            ends = select(where(error < least), other, ends);
+            least = hn::Min(least, error);
         }
-        return ends;
+        return least;
     }
 
     const Texels<Channels>& texels_;
