@@ -47,7 +47,7 @@ public:
     [[nodiscard]] std::span<const std::uint32_t> parents() const { return parents_; }
     [[nodiscard]] const Pose& rest_pose() const { return rest_; }
 
-    /// Where a node's weights start among a pose's. The node must exist.
+    /// Where a node's weights start among a pose's. With `node_count()`, where the last node's end.
     [[nodiscard]] std::uint32_t first_morph_weight(std::size_t node) const { return weight_starts_[node]; }
 
     /// One node's part of a pose's weights: empty if there is no such node, or the pose is not of this rig's size.

@@ -1,0 +1,3 @@
+galley_module(animation USES core format)
+galley_use_highway(galley_animation)
+galley_tests(animation)

@@ -1,0 +1,29 @@
+// Makes one curve as small as a tolerance allows.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "galley/core/bytes.hpp"
+#include "galley/format/clip.hpp"
+#include "offline/curve.hpp"
+
+namespace galley::animation {
+
+struct Fit {
+    /// Only the keys that interpolation cannot restore: just one if it need not move at all.
+    Curve curve{};
+    /// What is left of the tolerance for quantising them.
+    double rounding = 0;
+    /// What each key will take.
+    std::uint32_t key_bits = 0;
+};
+
+/// Shares `tolerance`, a Curve::distance, between removing keys and rounding the rest in the way that takes the fewest
+/// bits. Nothing if the curve never leaves `rest` by more than that.
+[[nodiscard]] std::optional<Fit> fit_curve(const Curve& curve, const glm::vec4& rest, double tolerance);
+
+/// The track that has a key for each of the curve's, with no mask yet. Its `points` are a view of `bytes`.
+[[nodiscard]] format::ClipTrack quantize(const Curve& curve, double rounding, Bytes& bytes);
+
+}  // namespace galley::animation

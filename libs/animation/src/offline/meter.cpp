@@ -1,0 +1,213 @@
+#include "offline/meter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <glm/gtc/quaternion.hpp>
+#include <glm/matrix.hpp>
+
+#include "offline/scale.hpp"
+#include "sample.hpp"
+
+namespace galley::animation {
+namespace {
+
+/// What a node with no geometry is taken to hold, and how far a camera or light is taken to look.
+constexpr double held_m = 0.1;
+constexpr double seen_m = 1;
+/// Even a morph target that moves only normals keeps its weight to a thousandth, by default.
+constexpr double least_morph_m = 0.1;
+/// A few units in the last place of a float.
+constexpr double float_precision = 0x1p-21;
+
+struct Local {
+    glm::dvec3 translation{0.0};
+    glm::dvec4 rotation{0.0};
+    glm::dvec3 scale{0.0};
+
+    static Local of(const Transform& transform) {
+        const glm::quat& q = transform.rotation;
+        return {.translation = transform.translation, .rotation = {q.x, q.y, q.z, q.w}, .scale = transform.scale};
+    }
+
+    void set(AnimatedProperty property, const glm::dvec4& value) {
+        if (property == AnimatedProperty::translation) translation = value;
+        if (property == AnimatedProperty::rotation) rotation = value;
+        if (property == AnimatedProperty::scale) scale = value;
+    }
+};
+
+struct Affine {
+    glm::dmat3 axes{1.0};
+    glm::dvec3 origin{0.0};
+
+    [[nodiscard]] Affine then(const Local& local) const {
+        const glm::dvec4& q = local.rotation;
+        glm::dmat3 turned = glm::mat3_cast(glm::dquat::wxyz(q.w, q.x, q.y, q.z));
+        for (int axis = 0; axis < 3; ++axis) turned[axis] *= local.scale[axis];
+        return {.axes = axes * turned, .origin = origin + axes * local.translation};
+    }
+};
+
+// From above, how far apart two transforms put any point within `radius`.
+double separation(const Affine& a, const Affine& b, double radius) {
+    return glm::distance(a.origin, b.origin) + radius * largest_stretch(a.axes - b.axes);
+}
+
+// Every key's time, and times between. Curves that share no times would make that quadratic, so it is capped.
+std::vector<float> choose_probes(std::span<const Curve> curves) {
+    std::vector<float> keys_s;
+    std::size_t longest = 0;
+    int parts = 2;
+    for (const Curve& curve : curves) {
+        keys_s.append_range(curve.times_s);
+        longest = std::max(longest, curve.times_s.size());
+        if (curve.is_cubic()) parts = 8;
+    }
+    keys_s = sorted_once(std::move(keys_s));
+    const std::size_t stride = keys_s.size() / (4096 + 8 * longest) + 1;
+    std::vector<float> probes_s;
+    for (std::size_t key = 0; key + 1 < keys_s.size(); key += stride) {
+        for (int part = 0; part < parts; ++part) {
+            const double length_s = double{keys_s[key + 1]} - keys_s[key];
+            probes_s.push_back(static_cast<float>(keys_s[key] + length_s * part / parts));
+        }
+    }
+    if (!keys_s.empty()) probes_s.push_back(keys_s.back());
+    return probes_s;
+}
+
+bool is_morph(const Curve& curve) {
+    return curve.property == AnimatedProperty::morph_weights;
+}
+
+}  // namespace
+
+ErrorMeter::ErrorMeter(const Rig& rig, std::span<const Node> nodes, std::span<const NodeReach> reach,
+                       std::span<const Curve> curves, double bound_m)
+    : rig_(rig),
+      curves_(curves),
+      limbs_(nodes.size()),
+      probes_s_(choose_probes(curves)),
+      transform_bound_m_(std::ranges::any_of(curves, is_morph) ? 0.7 * bound_m : bound_m),
+      morph_bound_m_(std::ranges::all_of(curves, is_morph) ? bound_m : 0.3 * bound_m) {
+    survey_curves();
+    survey_tree(nodes, reach);
+}
+
+void ErrorMeter::survey_curves() {
+    for (std::size_t node = 0; node < limbs_.size(); ++node) {
+        const Transform& rest = rig_.rest_pose().locals[node];
+        limbs_[node].offset = glm::length(glm::dvec3(rest.translation));
+        limbs_[node].scale = largest_scale(rest.scale);
+    }
+    for (const Curve& curve : curves_) {
+        if (is_morph(curve)) continue;
+        Limb& limb = limbs_[curve.node];
+        limb.is_animated = true;
+        limb.curves += curve.times_s.size() > 1 ? 1 : 0;
+        if (curve.is_rotation()) continue;
+        const bool is_scale = curve.property == AnimatedProperty::scale;
+        double& largest = is_scale ? limb.scale : limb.offset;
+        for (const glm::vec4& value : curve.values) {
+            largest = std::max(largest, is_scale ? largest_scale(value) : glm::length(glm::dvec3(value)));
+        }
+    }
+}
+
+void ErrorMeter::survey_tree(std::span<const Node> nodes, std::span<const NodeReach> reach) {
+    for (std::size_t node = 0; node < nodes.size(); ++node) {
+        Limb& limb = limbs_[node];
+        const Limb parent = nodes[node].parent == no_index ? Limb{} : limbs_[nodes[node].parent];
+        limb.parent_scale = parent.parent_scale * parent.scale;
+        limb.curves_above = parent.curves_above + limb.curves;
+        limb.morph_m = std::max(double{reach[node].morph_m}, least_morph_m);
+        limb.radius = reach[node].radius;
+        const double world_scale = limb.parent_scale * limb.scale;
+        const bool looks = nodes[node].camera != no_index || nodes[node].light != no_index;
+        if (world_scale > 0 && (looks || limb.radius == 0)) {
+            limb.radius = std::max(limb.radius, (looks ? seen_m : held_m) / world_scale);
+        }
+        limb.extent = limb.radius;
+    }
+    for (std::size_t node = nodes.size(); node-- > 0;) {
+        Limb& limb = limbs_[node];
+        limb.leads_to_animated |= limb.is_animated;
+        limb.tips = std::max(limb.tips, 1);
+        if (limb.leads_to_animated) measured_.push_back(static_cast<std::uint32_t>(node));
+        if (nodes[node].parent == no_index) continue;
+        Limb& parent = limbs_[nodes[node].parent];
+        const double far_end = limb.offset + limb.scale * limb.extent;
+        parent.extent = std::max(parent.extent, far_end);
+        if (limb.leads_to_animated) {
+            parent.leads_to_animated = true;
+            parent.curves_below = std::max(parent.curves_below, limb.curves + limb.curves_below);
+            parent.tips += limb.tips;
+        } else {
+            parent.radius = std::max(parent.radius, far_end);
+        }
+    }
+    std::ranges::reverse(measured_);
+}
+
+double ErrorMeter::first_tolerance(const Curve& curve) const {
+    const Limb& limb = limbs_[curve.node];
+    if (is_morph(curve)) return 0.8 * morph_bound_m_ / limb.morph_m;
+    double lever = limb.parent_scale;
+    if (curve.property == AnimatedProperty::scale) lever *= limb.extent;
+    if (curve.is_rotation()) lever *= 2 * limb.scale * limb.extent;
+    // Errors along a chain add like independent ones. A curve that many branches share is cheap to make exact.
+    const double chain = std::max(limb.curves_above + limb.curves_below, 1);
+    const double tolerance = 0.8 * transform_bound_m_ / (lever * std::sqrt(chain * std::sqrt(limb.tips)));
+    return std::isfinite(tolerance) ? tolerance : transform_bound_m_;
+}
+
+Measurement ErrorMeter::measure(const format::Clip& clip) const {
+    Measurement result{.shares = std::vector(curves_.size(), 0.0)};
+    Pose cooked = rig_.rest_pose();
+    std::vector<Local> source(limbs_.size());
+    for (const std::uint32_t node : measured_) source[node] = Local::of(cooked.locals[node]);
+    std::vector<std::pair<Affine, Affine>> worlds(limbs_.size() + 1);
+    std::vector<double> node_shares(limbs_.size() + 1, 0.0);
+    const auto parent_of = [&](std::uint32_t node) {
+        return std::min<std::size_t>(rig_.parents()[node], limbs_.size());
+    };
+    std::vector<std::size_t> keys(curves_.size(), 0);
+    double transform_m = 0;
+    double morph_m = 0;
+
+    for (const float time_s : probes_s_) {
+        apply_tracks(clip, time_s, cooked);
+        for (std::size_t i = 0; i < curves_.size(); ++i) {
+            const Curve& curve = curves_[i];
+            const glm::dvec4 value = curve.at(time_s, keys[i]);
+            source[curve.node].set(curve.property, value);
+            if (!is_morph(curve)) continue;
+            const double error_m = std::abs(value.x - cooked.morph_weights[curve.target]) * limbs_[curve.node].morph_m;
+            result.shares[i] = std::max(result.shares[i], error_m / morph_bound_m_);
+            morph_m = std::max(morph_m, error_m);
+        }
+        for (const std::uint32_t node : measured_) {
+            auto& [wanted, got] = worlds[node];
+            wanted = worlds[parent_of(node)].first.then(source[node]);
+            got = worlds[parent_of(node)].second.then(Local::of(cooked.locals[node]));
+            const Limb& limb = limbs_[node];
+            const double error_m = separation(wanted, got, limb.radius);
+            const double size_m = glm::length(wanted.origin) + limb.parent_scale * limb.scale * limb.radius;
+            node_shares[node] =
+                std::max(node_shares[node], error_m / std::max(transform_bound_m_, float_precision * size_m));
+            transform_m = std::max(transform_m, error_m);
+        }
+    }
+
+    for (auto node = measured_.rbegin(); node != measured_.rend(); ++node) {
+        node_shares[parent_of(*node)] = std::max(node_shares[parent_of(*node)], node_shares[*node]);
+    }
+    for (std::size_t i = 0; i < curves_.size(); ++i) {
+        if (!is_morph(curves_[i])) result.shares[i] = node_shares[curves_[i].node];
+    }
+    result.error_m = transform_m + morph_m;
+    return result;
+}
+
+}  // namespace galley::animation
