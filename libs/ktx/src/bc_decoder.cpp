@@ -43,7 +43,7 @@ using Endpoints = std::array<std::array<int, 4>, 6>;
 
 template <Bc7Mode Mode>
 Endpoints read_endpoints(BitReader& bits) {
-    constexpr std::size_t count = 2 * Mode.subsets;
+    constexpr std::size_t count = std::size_t{2} * Mode.subsets;
     constexpr std::size_t channels = Mode.alpha_bits == 0 ? 3 : 4;
     constexpr int p_bits = Mode.endpoint_p_bits + Mode.shared_p_bits;
     constexpr std::array widths{Mode.color_bits, Mode.color_bits, Mode.color_bits, Mode.alpha_bits};

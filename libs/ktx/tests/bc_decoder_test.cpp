@@ -74,8 +74,9 @@ TEST(BcDecoder, WritesOnlyTheTexelsInsideTheImage) {
         const std::vector<std::uint8_t> whole = decode(decoder, blocks, 8, 8);
         std::vector<std::uint8_t> part(whole.size(), 0xAB);
         decoder(std::as_bytes(std::span(blocks)), {.bytes = part, .width = 5, .height = 7, .stride_bytes = 32});
-        for (std::size_t i = 0; i < part.size(); ++i)
+        for (std::size_t i = 0; i < part.size(); ++i) {
             EXPECT_EQ(part[i], i % 32 < 20 && i / 32 < 7 ? whole[i] : 0xAB) << i;
+        }
     }
 }
 

@@ -46,8 +46,9 @@ HWY_INLINE void load_planes(const Rows& rows, std::size_t first_block, std::span
 HWY_INLINE Bits in_image_order(Bits v) {
     static constexpr auto lanes = [] {
         std::array<std::uint32_t, lane_count> of_block{};
-        for (std::size_t lane = 0; lane < lane_count; ++lane)
+        for (std::size_t lane = 0; lane < lane_count; ++lane) {
             of_block[lane % 4 * (lane_count / 4) + lane / 4] = static_cast<std::uint32_t>(lane);
+        }
         return of_block;
     }();
     return hn::TableLookupLanes(v, hn::SetTableIndices(bits_tag, lanes.data()));
@@ -57,8 +58,9 @@ HWY_INLINE Bits in_image_order(Bits v) {
 template <std::size_t Channels>
 HWY_NOINLINE Bits encode_run(const Rows& rows, std::size_t count, Quality quality, std::byte* out) {
     std::array<BytePlane, planes_per_run> planes;
-    for (std::size_t i = 0; i < planes_per_run; i += Channels)
+    for (std::size_t i = 0; i < planes_per_run; i += Channels) {
         load_planes<Channels>(rows, i / Channels * lane_count, std::span(planes).subspan(i));
+    }
 
     std::array<Bc4Block, planes_per_run> blocks;
     if (quality == Quality::best) {
@@ -126,13 +128,12 @@ std::uint64_t encode_image(const PixelView& pixels, Quality quality, std::span<s
     return hn::ReduceSum(wide, errors);
 }
 
-}  // namespace
-
 std::uint64_t encode_rgtc_blocks(const PixelView& pixels, std::size_t channels, Quality quality,
                                  std::span<std::byte> blocks) {
     return channels == 1 ? encode_image<1>(pixels, quality, blocks) : encode_image<2>(pixels, quality, blocks);
 }
 
+}  // namespace
 }  // namespace galley::texture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -102,8 +102,6 @@ private:
     BlockList translucent_;
 };
 
-}  // namespace
-
 std::uint64_t encode_bc7_blocks(const PixelView& pixels, Quality quality, std::span<std::byte> blocks) {
     const std::size_t count = blocks_across(pixels.width) * blocks_across(pixels.height);
     assert(blocks.size() >= 16 * count);
@@ -115,6 +113,7 @@ std::uint64_t encode_bc7_blocks(const PixelView& pixels, Quality quality, std::s
     return error;
 }
 
+}  // namespace
 }  // namespace galley::texture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

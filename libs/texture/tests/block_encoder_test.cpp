@@ -219,8 +219,9 @@ TEST(BlockEncoder, KeepsFullAndEmptyCoverage) {
 TEST(BlockEncoder, UsesEveryBc7Mode) {
     std::set<int> modes;
     const Encoding encoding = encode(bc7, paint(216, 64, mixed_texel).view(), Quality::best);
-    for (std::size_t i = 0; i < encoding.blocks.size(); i += 16)
+    for (std::size_t i = 0; i < encoding.blocks.size(); i += 16) {
         modes.insert(std::countr_zero(std::to_integer<unsigned>(encoding.blocks[i])));
+    }
     EXPECT_EQ(modes, (std::set{0, 1, 2, 3, 4, 5, 6, 7}));
 }
 

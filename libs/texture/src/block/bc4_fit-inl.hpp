@@ -67,7 +67,7 @@ HWY_INLINE Interval range_of(const BytePlane& values) {
     Quad high = hn::Max(hn::Max(values[0], values[1]), hn::Max(values[2], values[3]));
     low = hn::Min(low, as_quad(swap_halves(as_pair(low))));
     high = hn::Max(high, as_quad(swap_halves(as_pair(high))));
-    return {hn::Min(low, hn::Reverse2(quad_tag, low)), hn::Max(high, hn::Reverse2(quad_tag, high))};
+    return {.low = hn::Min(low, hn::Reverse2(quad_tag, low)), .high = hn::Max(high, hn::Reverse2(quad_tag, high))};
 }
 
 /// Gives each step of a ramp at least one level. That makes a narrow block exact, whatever
@@ -75,13 +75,13 @@ HWY_INLINE Interval range_of(const BytePlane& values) {
 template <int Steps>
 HWY_INLINE Interval widened(const Interval& ramp) {
     const Quad low = hn::Min(ramp.low, quads(255 - Steps));
-    return {low, hn::Max(ramp.high, low + quads(Steps))};
+    return {.low = low, .high = hn::Max(ramp.high, low + quads(Steps))};
 }
 
 /// A ramp of seven steps near `wanted` that ends at 0 and 255 if `range` does.
 HWY_INLINE Interval allowed_ramp(const Interval& wanted, const Interval& range) {
-    return widened<7>({hn::IfThenZeroElse(range.low == quads(0), wanted.low),
-                       wanted.high | hn::VecFromMask(quad_tag, range.high == quads(255))});
+    return widened<7>({.low = hn::IfThenZeroElse(range.low == quads(0), wanted.low),
+                       .high = wanted.high | hn::VecFromMask(quad_tag, range.high == quads(255))});
 }
 
 /// The nearest step for each texel, from 0 at the ramp's low end.
@@ -122,7 +122,7 @@ HWY_INLINE Interval refit(const BytePlane& values, const BytePlane& steps) {
     const auto to_byte = [](Real v) HWY_ATTR {
         return repeat_low_byte(as_quad(hn::Clamp(round_to_low(v), pairs(0), pairs(255))));
     };
-    return {to_byte(low), to_byte(low + slope * reals(7))};
+    return {.low = to_byte(low), .high = to_byte(low + slope * reals(7))};
 }
 
 /// A block's 64 bits, and its squared error.
@@ -147,8 +147,9 @@ HWY_INLINE Bc4Block pack_bc4(Quad first, Quad second, const BytePlane& steps, Qu
         rows[y] = as_bits(dot(sixes, halves(1, 64)));
     }
     const Bits ends = (as_bits(first) & bits(0xFF)) | (as_bits(second) & bits(0xFF00));
-    return {ends | hn::ShiftLeft<16>(rows[0]) | hn::ShiftLeft<28>(rows[1]),
-            hn::ShiftRight<4>(rows[1]) | hn::ShiftLeft<8>(rows[2]) | hn::ShiftLeft<20>(rows[3]), error};
+    return {.low_word = ends | hn::ShiftLeft<16>(rows[0]) | hn::ShiftLeft<28>(rows[1]),
+            .high_word = hn::ShiftRight<4>(rows[1]) | hn::ShiftLeft<8>(rows[2]) | hn::ShiftLeft<20>(rows[3]),
+            .error = error};
 }
 
 HWY_INLINE Bc4Block pack_eight_values(const BytePlane& values, const Interval& ramp, const BytePlane& steps) {
@@ -164,7 +165,7 @@ HWY_INLINE Bc4Block encode_six_values(const BytePlane& values) {
         raised[y] = hn::IfThenElse(values[y] == quads(0), quads(255), values[y]);
         lowered[y] = hn::IfThenZeroElse(values[y] == quads(255), values[y]);
     }
-    const Interval ramp = widened<5>({range_of(raised).low, range_of(lowered).high});
+    const Interval ramp = widened<5>({.low = range_of(raised).low, .high = range_of(lowered).high});
     BytePlane inner;
     for (std::size_t y = 0; y < 4; ++y) inner[y] = hn::Clamp(values[y], ramp.low, ramp.high);
     BytePlane steps = place<5>(inner, ramp);
@@ -188,7 +189,7 @@ HWY_NOINLINE inline Bc4Block search_bc4(const BytePlane& values) {
                            hn::SaturatedSub(range.low, eighth)}) {
         for (const Quad high : {range.high, range.high - sixteenth, hn::SaturatedAdd(range.high, sixteenth),
                                 hn::SaturatedAdd(range.high, eighth)}) {
-            const Interval start = allowed_ramp({low, high}, range);
+            const Interval start = allowed_ramp({.low = low, .high = high}, range);
             const BytePlane steps = place<7>(values, start);
             best.keep_better(pack_eight_values(values, start, steps));
             const Interval ramp = allowed_ramp(refit(values, steps), range);

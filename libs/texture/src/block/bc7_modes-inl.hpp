@@ -28,15 +28,17 @@ constexpr const ktx::Bc7Mode& mode_of(Layout layout) {
 constexpr LineFormat color_format(Layout layout) {
     const ktx::Bc7Mode& mode = mode_of(layout);
     const PBits shared = mode.shared_p_bits != 0 ? PBits::per_line : PBits::none;
-    return {mode.color_bits, mode.endpoint_p_bits != 0 ? PBits::per_endpoint : shared,
-            layout == Layout::mode4_swapped ? mode.secondary_index_bits : mode.index_bits};
+    return {.endpoint_bits = mode.color_bits,
+            .p_bits = mode.endpoint_p_bits != 0 ? PBits::per_endpoint : shared,
+            .index_bits = layout == Layout::mode4_swapped ? mode.secondary_index_bits : mode.index_bits};
 }
 
 /// The format of the channel that modes 4 and 5 store apart.
 constexpr LineFormat scalar_format(Layout layout) {
     const ktx::Bc7Mode& mode = mode_of(layout);
-    return {mode.alpha_bits, PBits::none,
-            layout == Layout::mode4_swapped ? mode.index_bits : mode.secondary_index_bits};
+    return {.endpoint_bits = mode.alpha_bits,
+            .p_bits = PBits::none,
+            .index_bits = layout == Layout::mode4_swapped ? mode.index_bits : mode.secondary_index_bits};
 }
 
 struct Encoded {
@@ -90,8 +92,9 @@ HWY_NOINLINE inline Encoded encode_gray_line(const Plane& values, const Effort& 
                                       [&](const Palette<1>& palette, std::size_t i)
                                           HWY_ATTR { return palette.project(texels, i); }));
     }
-    Line<3> line{{gray.ends[0], gray.ends[0], gray.ends[0]}, gray.indices, gray.error * ints(3)};
-    return {pack_single_line(line), line.error};
+    Line<3> line{
+        .ends = {gray.ends[0], gray.ends[0], gray.ends[0]}, .indices = gray.indices, .error = gray.error * ints(3)};
+    return {.words = pack_single_line(line), .error = line.error};
 }
 
 template <std::size_t Channels>

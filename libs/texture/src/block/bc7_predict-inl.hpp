@@ -202,8 +202,9 @@ HWY_NOINLINE void spreads_of_partitions(const Texels<Channels>& texels, std::spa
     }
     for (std::size_t number = 0; number < spreads.size(); ++number) {
         spreads[number] = within[catalogue.places[number][0]];
-        for (std::size_t s = 1; s < Subsets; ++s)
+        for (std::size_t s = 1; s < Subsets; ++s) {
             spreads[number] = spreads[number] + within[catalogue.places[number][s]];
+        }
     }
 }
 

@@ -113,8 +113,9 @@ private:
     void try_subsets(std::span<const std::uint32_t> items, const SubsetPass& pass) {
         if (Channels == 4 && pass.subsets == 3) return;  // No such mode has alpha.
         BlockList list;
-        for (const std::uint32_t block : items)
+        for (const std::uint32_t block : items) {
             list.add_if(std::cmp_greater(records_[block] >> error_shift, pass.gate.floor), block);
+        }
         if (pass.subsets == 2) {
             run_pass(list.view(), [&](const Batch& batch) HWY_ATTR { plan_subsets<2>(batch, pass); });
         } else if constexpr (Channels == 3) {
@@ -164,8 +165,9 @@ private:
     void plan_subsets(const Batch& batch, const SubsetPass& pass) {
         constexpr auto layouts = subset_layouts<Subsets>();
         std::array<Shortlist, layouts.size()> shortlists;
-        for (Shortlist& shortlist : shortlists)
+        for (Shortlist& shortlist : shortlists) {
             shortlist = Shortlist::empty(std::max<std::size_t>(pass.trials_per_mode, 1));
+        }
         const auto enter = [&](std::size_t i, const Spread& spread, Int partition) HWY_ATTR {
             shortlists[i].enter({predict_error(spread, color_format(layouts[i]), Subsets, Channels), partition});
         };
@@ -187,8 +189,9 @@ private:
         for (std::size_t i = 0; i < layouts.size(); ++i) {
             const Real rival =
                 pass.trials_per_mode == 0 ? shortlists[layouts.size() - 1 - i].places()[0].score() : limit;
-            for (const Scored& place : shortlists[i].places())
+            for (const Scored& place : shortlists[i].places()) {
                 queue(layouts[i], batch, place.number(), place.score() <= hn::Min(limit, rival));
+            }
         }
     }
 

@@ -8,10 +8,7 @@ namespace galley::texture {
 
 /// How far beyond the first and last index the outermost texels start, in index steps. Negative
 /// values leave entries at the palette's ends unused, which suits texels that cluster unevenly.
-struct Overshoot {
-    float first;
-    float last;
-};
+using Overshoot = std::array<float, 2>;
 
 /// The most useful first. {-1, -8} gives all texels one inner index.
 inline constexpr std::array<Overshoot, 10> overshoots{

@@ -56,8 +56,9 @@ struct IdealEnds {
 
 /// How far an index lies from the first end towards the second, in 64ths.
 HWY_INLINE Pair weight_of(Pair index, const LineFormat& format) {
-    const int reciprocal = format.index_bits == 2 ? 10923 : format.index_bits == 3 ? 4681 : 2185;
-    return scale(hn::ShiftLeft<6>(index), pairs(reciprocal));
+    // 32768 / last_index, which is close enough to round as the formats' tables of weights do.
+    static constexpr std::array reciprocals{0, 32767, 10923, 4681, 2185};
+    return scale(hn::ShiftLeft<6>(index), pairs(reciprocals[format.index_bits]));
 }
 
 HWY_INLINE Pair clamp_to_byte(Pair sixteenths) {

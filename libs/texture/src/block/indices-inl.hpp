@@ -23,7 +23,7 @@ struct Ramp {
     Pair rise_128ths;
 
     static HWY_INLINE Ramp between(Pair ends) {
-        return {hn::DupEven(ends), hn::ShiftLeft<7>(hn::DupOdd(ends) - hn::DupEven(ends))};
+        return {.first = hn::DupEven(ends), .rise_128ths = hn::ShiftLeft<7>(hn::DupOdd(ends) - hn::DupEven(ends))};
     }
 
     /// How far `value` lies above what `position` decodes to.
@@ -70,8 +70,9 @@ public:
     /// The nearest index, taking the palette to be evenly spaced.
     [[nodiscard]] HWY_INLINE Pair project(const Texels<Channels>& texels, std::size_t i) const {
         Pair along = pairs(0);
-        for (std::size_t c = 0; c < Channels; ++c)
+        for (std::size_t c = 0; c < Channels; ++c) {
             along += scale(hn::ShiftLeft<5>(texels[c][i] - ramps_[c].first), direction_[c]);
+        }
         return hn::Clamp(scale(along, to_index_), pairs(0), last_);
     }
 

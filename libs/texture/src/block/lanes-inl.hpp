@@ -199,7 +199,7 @@ HWY_INLINE Range range_of(const Plane& values, const Members& members) {
         least = hn::Min(least, members.keep_or(i, values[i], pairs(INT16_MAX)));
         greatest = hn::Max(greatest, members.keep_or(i, values[i], pairs(INT16_MIN)));
     }
-    return {hn::Min(least, swap_halves(least)), hn::Max(greatest, swap_halves(greatest))};
+    return {.least = hn::Min(least, swap_halves(least)), .greatest = hn::Max(greatest, swap_halves(greatest))};
 }
 
 }  // namespace galley::texture::HWY_NAMESPACE

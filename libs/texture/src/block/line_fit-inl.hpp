@@ -98,9 +98,10 @@ private:
     }
 
     [[nodiscard]] HWY_INLINE Plane first_indices(const Plane& along, const Overshoot& start) const {
-        const float steps = static_cast<float>(format_.last_index()) + start.first + start.last;
+        const auto [below, above] = start;
+        const float steps = static_cast<float>(format_.last_index()) + below + above;
         const Pair to_512ths = pairs(static_cast<int>(steps * 1024));
-        const Pair offset = pairs(256 - static_cast<int>(start.first * 512));
+        const Pair offset = pairs(256 - static_cast<int>(below * 512));
         Plane indices;
         for (std::size_t i = 0; i < 8; ++i) {
             indices[i] = hn::Clamp(hn::ShiftRight<9>(scale(along[i], to_512ths) + offset), pairs(0),

@@ -173,7 +173,9 @@ struct Spread {
     /// Away from it. No choice of indices removes this part.
     Real across;
 
-    HWY_INLINE Spread operator+(const Spread& other) const { return {along + other.along, across + other.across}; }
+    HWY_INLINE Spread operator+(const Spread& other) const {
+        return {.along = along + other.along, .across = across + other.across};
+    }
 };
 
 template <std::size_t Channels>
@@ -184,7 +186,7 @@ HWY_INLINE Spread spread_of(const Symmetric<Channels>& scatter) {
     }
     const Vector<Channels> axis = rough_axis(scatter);
     const Real along = dot(axis, multiply(scatter, axis)) / (dot(axis, axis) + reals(tiny));
-    return {along, hn::Max(total - along, reals(0))};
+    return {.along = along, .across = hn::Max(total - along, reals(0))};
 }
 
 }  // namespace galley::texture::HWY_NAMESPACE

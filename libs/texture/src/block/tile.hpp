@@ -39,8 +39,9 @@ inline void copy_tiles(const PixelView& pixels, std::size_t left, std::size_t to
         for (std::size_t y = 0; y < 4; ++y) std::memcpy(&tiles[i].texels[4 * y], source + y * stride + 16 * i, 16);
     }
     for (std::size_t i = whole; i < tiles.size(); ++i) {
-        for (std::size_t y = 0; y < 4; ++y)
+        for (std::size_t y = 0; y < 4; ++y) {
             copy_row(pixels, left + 4 * i, top + y, std::span(tiles[i].texels).subspan(4 * y, 4));
+        }
     }
 }
 
