@@ -2,17 +2,20 @@
 
 #include "galley/animation/codes.hpp"
 #include "galley/core/hash.hpp"
+#include "galley/format/model.hpp"
 #include "sizes.hpp"
 
 namespace galley::animation {
 
-Result<Rig> Rig::create(std::span<const Node> nodes) {
+template <class NodeAt>
+Result<Rig> Rig::from_nodes(std::size_t count, NodeAt node_at) {
     Rig rig;
     rig.weight_starts_.push_back(0);
-    for (const Node& node : nodes) {
-        if (node.parent != no_index && node.parent >= rig.node_count()) {
-            return fail(codes::animation_bad_hierarchy, "node {} comes before its parent {}; list parents first",
-                        rig.node_count(), node.parent);
+    for (std::size_t index = 0; index < count; ++index) {
+        const auto& node = node_at(index);
+        if (node.parent != no_index && node.parent >= index) {
+            return fail(codes::animation_bad_hierarchy, "node {} comes before its parent {}; list parents first", index,
+                        node.parent);
         }
         rig.parents_.push_back(node.parent);
         rig.rest_.locals.push_back(node.transform);
@@ -21,6 +24,14 @@ Result<Rig> Rig::create(std::span<const Node> nodes) {
     }
     rig.signature_ = Hasher().add(rig.parents_).add(rig.weight_starts_).finish().low;
     return rig;
+}
+
+Result<Rig> Rig::create(std::span<const Node> nodes) {
+    return from_nodes(nodes.size(), [&](std::size_t index) -> const Node& { return nodes[index]; });
+}
+
+Result<Rig> Rig::create(const format::Model& model) {
+    return from_nodes(model.node_count(), [&](std::size_t index) { return model.node(index); });
 }
 
 std::span<const float> Rig::morph_weights_of(std::size_t node, std::span<const float> all) const {

@@ -9,6 +9,10 @@
 #include "galley/core/error.hpp"
 #include "galley/core/node.hpp"
 
+namespace galley::format {
+class Model;
+}
+
 namespace galley::animation {
 
 /// A pose in the caller's memory, to read.
@@ -41,6 +45,7 @@ class Rig {
 public:
     /// Fails if a node comes before its parent.
     [[nodiscard]] static Result<Rig> create(std::span<const Node> nodes);
+    [[nodiscard]] static Result<Rig> create(const format::Model& model);
 
     [[nodiscard]] std::size_t node_count() const { return parents_.size(); }
     [[nodiscard]] std::size_t morph_weight_count() const { return rest_.morph_weights.size(); }
@@ -57,6 +62,9 @@ public:
     [[nodiscard]] std::uint64_t signature() const { return signature_; }
 
 private:
+    template <class NodeAt>
+    static Result<Rig> from_nodes(std::size_t count, NodeAt node_at);
+
     std::vector<std::uint32_t> parents_;
     std::vector<std::uint32_t> weight_starts_;
     Pose rest_;
