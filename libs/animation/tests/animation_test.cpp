@@ -4,9 +4,10 @@
 #include <limits>
 #include <numbers>
 
-#include "fixtures.hpp"
+#include "characters.hpp"
 #include "galley/animation/codes.hpp"
 #include "galley/format/codes.hpp"
+#include "galley/format/model.hpp"
 #include "galley/testing/check.hpp"
 
 namespace galley::animation {
@@ -60,6 +61,18 @@ std::vector<Node> posed(std::vector<Node> nodes, const KeyframeClip& clip, float
         if (channel.property == morph_weights) node.morph_weights.assign(v.begin(), v.end());
     }
     return nodes;
+}
+
+// In double: the fox is so large that a product of float matrices is itself off by a good part of the bound.
+std::vector<glm::dmat4> exact_world(std::span<const Node> nodes) {
+    std::vector<glm::dmat4> world;
+    for (const Node& node : nodes) {
+        glm::dmat4 local = glm::mat4_cast(glm::dquat(node.transform.rotation));
+        for (int axis = 0; axis < 3; ++axis) local[axis] *= node.transform.scale[axis];
+        local[3] = {node.transform.translation, 1};
+        world.push_back(node.parent == no_index ? local : world[node.parent] * local);
+    }
+    return world;
 }
 
 // The furthest apart that source and clip put points at `radius` from the nodes, at random times in and around it.
@@ -260,6 +273,39 @@ TEST(CookClip, TheBytesAreTheSameOnEveryMachine) {
     EXPECT_EQ(to_string(hash_bytes(cook(clip, nodes).clip.bytes())), "c94d5fb4803b3f4a51c7682e0b4a6361");
 }
 
+TEST(CookClip, KeepsEveryVertexOfTheCorpusCharactersInsideTheBound) {
+    GALLEY_SKIP_WITHOUT_CORPUS();
+    Random random(6);
+    for (const std::string_view file : character_files) {
+        const auto [model, reach] = Character(file);
+        const Skin& skin = model.skins.at(0);
+        const Primitive& mesh = model.meshes[0].primitives[0].geometry;
+        for (const KeyframeClip& clip : model.clips) {
+            const Cooked cooked = cook(clip, model.nodes, reach);
+            EXPECT_TRUE(cooked.diagnostics.empty());
+            for (int trial = 0; trial < 20; ++trial) {
+                const float time_s = random.real(0, cooked.clip.duration_s());
+                std::vector<Node> nodes = model.nodes;
+                const Pose pose = cooked.at(time_s);
+                for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i].transform = pose.locals[i];
+                const auto got = exact_world(nodes);
+                const auto wanted = exact_world(posed(model.nodes, clip, time_s));
+                for (int probe = 0; probe < 50; ++probe) {
+                    const std::size_t vertex = random.below(mesh.positions.size());
+                    glm::dvec4 error(0.0);
+                    for (std::size_t i = vertex * mesh.influences; i < (vertex + 1) * mesh.influences; ++i) {
+                        const std::uint32_t node = skin.joints[mesh.joints[i]];
+                        const glm::dvec4 bound =
+                            skin.inverse_bind_matrices[mesh.joints[i]] * glm::vec4(mesh.positions[vertex], 1);
+                        error += double{mesh.weights[i]} * (got[node] * bound - wanted[node] * bound);
+                    }
+                    ASSERT_LE(glm::length(error), 1e-4) << file << ", " << clip.name << " at " << time_s;
+                }
+            }
+        }
+    }
+}
+
 TEST(Reach, CoversRigidInstancedSkinnedAndMorphedGeometry) {
     const Primitive primitive{
         .positions = {{3, 0, 0}, {0, 1, 0}},
@@ -319,6 +365,15 @@ TEST(Sample, RefusesAnotherModelOrAPoseOfTheWrongSize) {
         failed_with(sample(cooked.rig, cooked.clip, 0, Wrap::loop, pose), codes::animation_wrong_size, "7 local"));
     nodes[3].parent = 3;
     EXPECT_TRUE(failed_with(Rig::create(nodes), codes::animation_bad_hierarchy, "node 3"));
+}
+
+TEST(Sample, PlaysOnTheRigOfTheCookedModel) {
+    std::vector<Node> nodes = skeleton(8);
+    const Cooked cooked = cook(sway(nodes, 5), nodes);
+    const auto model = must(format::Model::open(SharedBytes(must(format::write_model({.nodes = nodes})))));
+    Pose pose = cooked.rig.rest_pose();
+    must(sample(must(Rig::create(model)), cooked.clip, 0.1f, Wrap::clamp, pose));
+    EXPECT_EQ(pose.locals, cooked.at(0.1f).locals);
 }
 
 TEST(ClipFile, EveryTruncationIsRefusedAndWhateverOpensAfterDamageIsSafeToSample) {

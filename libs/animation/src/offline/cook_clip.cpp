@@ -16,10 +16,10 @@ namespace {
 
 /// Nothing in a real clip is this large, and it leaves room to square a value.
 constexpr float largest_value = 1e15f;
-/// Rounds that may loosen tolerances as well as tighten them, and the work that they may take in all.
+/// Balancing only saves bytes, so a long clip gets fewer rounds: at most this many nodes posed in all.
 constexpr std::size_t balancing_rounds = 6;
 constexpr std::size_t balancing_work = 2'000'000;
-/// Rounds that only tighten, before giving up on the bound.
+/// Before giving up on the bound.
 constexpr int tightening_rounds = 12;
 
 bool in_range(float value) {
@@ -104,7 +104,7 @@ struct Attempt {
     format::Clip clip{};
     Measurement measured{};
     /// The largest of its shares.
-    double worst = std::numeric_limits<double>::infinity();
+    double worst = 0;
 
     [[nodiscard]] bool holds() const { return worst <= 1; }
 
@@ -120,42 +120,48 @@ public:
 
     Result<Attempt> run() {
         for (std::size_t i = 0; i < curves_.size(); ++i) refit(i, meter_.first_tolerance(curves_[i]));
-        GALLEY_TRY_ASSIGN(Attempt latest, attempt());
-        Attempt best = latest;
-        const std::size_t balancing = std::min(balancing_rounds, balancing_work / (meter_.work() + 1));
-        for (std::size_t round = 0; round < balancing || (!latest.holds() && round < balancing + tightening_rounds);
-             ++round) {
-            for (std::size_t i = 0; i < curves_.size(); ++i) {
-                const double share = latest.measured.shares[i];
-                if (round < balancing) {
-                    refit(i, tolerances_[i] * std::clamp(1 / std::sqrt(share), 0.5, 1.5));
-                } else if (share > 1) {
-                    refit(i, tolerances_[i] * std::max(0.95 / share, 0.1));
-                }
-            }
-            GALLEY_TRY_ASSIGN(latest, attempt());
-            if (latest.beats(best)) best = latest;
-        }
-        return best;
+        GALLEY_TRY(measure());
+        const std::size_t rounds = std::min(balancing_rounds, balancing_work / (meter_.work() + 1));
+        for (std::size_t round = 0; round < rounds; ++round) GALLEY_TRY(balance());
+        for (int round = 0; round < tightening_rounds && !latest_.holds(); ++round) GALLEY_TRY(tighten());
+        return best_;
     }
 
 private:
+    // Moves every tolerance towards the one that would just meet the bound.
+    Result<> balance() {
+        for (std::size_t i = 0; i < curves_.size(); ++i) {
+            refit(i, tolerances_[i] * std::clamp(1 / std::sqrt(latest_.measured.shares[i]), 0.5, 1.5));
+        }
+        return measure();
+    }
+
+    Result<> tighten() {
+        for (std::size_t i = 0; i < curves_.size(); ++i) {
+            const double share = latest_.measured.shares[i];
+            if (share > 1) refit(i, tolerances_[i] * std::max(0.95 / share, 0.1));
+        }
+        return measure();
+    }
+
     void refit(std::size_t curve, double tolerance) {
         tolerances_[curve] = tolerance;
         fits_[curve] = fit_curve(curves_[curve], rest_value(curves_[curve], rig_.rest_pose()), tolerance);
     }
 
     // Goes through the file and the real sampler, so that what is measured is what a game gets.
-    [[nodiscard]] Result<Attempt> attempt() const {
+    Result<> measure() {
         std::vector<const Fit*> tracks;
         for (const std::optional<Fit>& fit : fits_) {
             if (fit) tracks.push_back(&*fit);
         }
-        Attempt result{.worst = 0};
+        Attempt result;
         GALLEY_TRY_ASSIGN(result.clip, format::Clip::open(SharedBytes(lay_out(info_, tracks))));
         result.measured = meter_.measure(result.clip);
         for (const double share : result.measured.shares) result.worst = std::max(result.worst, share);
-        return result;
+        latest_ = std::move(result);
+        if (best_.clip.bytes().empty() || latest_.beats(best_)) best_ = latest_;
+        return {};
     }
 
     const format::ClipInfo& info_;
@@ -164,6 +170,8 @@ private:
     const ErrorMeter& meter_;
     std::vector<double> tolerances_;
     std::vector<std::optional<Fit>> fits_;
+    Attempt latest_;
+    Attempt best_;
 };
 
 void report_error(const Attempt& attempt, float bound_m, Diagnostics& diagnostics) {

@@ -20,8 +20,8 @@ struct Shares {
 };
 
 // The two errors seldom peak together, so their shares may add up to more than one. The result is measured anyway.
-constexpr std::array<Shares, 3> ways_to_share = {
-    {{.removing = 0.1, .rounding = 1}, {.removing = 0.5, .rounding = 0.7}, {.removing = 0.85, .rounding = 0.35}}};
+constexpr std::array<Shares, 2> ways_to_share = {
+    {{.removing = 0.25, .rounding = 1}, {.removing = 0.7, .rounding = 0.6}}};
 
 // Whether the curve stays within the tolerance with no keys between these two.
 bool can_bridge(const Curve& curve, std::size_t from, std::size_t to, double tolerance) {
