@@ -1,0 +1,110 @@
+// A Vulkan 1.3 device with one queue. It always has a command buffer open: uploads and frames are recorded there and
+// run in that order. What is destroyed stays alive until the GPU has finished with it.
+//
+// A device and all that is made on it belong to one thread at a time, and the device must outlive the rest.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "galley/core/error.hpp"
+#include "galley/gpu/vulkan.hpp"
+
+namespace galley::gpu {
+
+class Bindless;
+
+/// Whether GALLEY_VULKAN_VALIDATION is 1.
+[[nodiscard]] bool validation_requested();
+
+struct DeviceOptions {
+    /// Runs the Khronos validation layer, with synchronisation checks. Its first message fails the next `submit` or
+    /// `wait`; one that comes too late for that ends the process with status 1 when the device is destroyed.
+    bool validation = validation_requested();
+};
+
+struct DeviceInfo {
+    std::string name{};
+    /// It runs on the CPU.
+    bool software = false;
+    VkPhysicalDeviceLimits limits{};
+};
+
+/// Counts submissions, from 1. Ticket 0 is always finished.
+using Ticket = std::uint64_t;
+
+/// `submit` waits only if this many earlier submissions are still running.
+inline constexpr std::size_t submissions_in_flight = 3;
+
+/// Memory that the CPU fills and the open command buffer reads.
+struct Staged {
+    std::span<std::byte> bytes{};
+    VkBuffer buffer = VK_NULL_HANDLE;
+    VkDeviceSize offset = 0;
+    VkDeviceAddress address = 0;
+};
+
+/// Objects to destroy once the GPU has finished with them. Any may be null.
+struct Garbage {
+    VkBuffer buffer = VK_NULL_HANDLE;
+    VkImage image = VK_NULL_HANDLE;
+    VkImageView view = VK_NULL_HANDLE;
+    VmaAllocation_T* memory = nullptr;
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    VkQueryPool queries = VK_NULL_HANDLE;
+    std::uint32_t sampled_index = 0;
+    std::uint32_t storage_index = 0;
+};
+
+class Device {
+public:
+    /// Opens the best suitable device: discrete, then integrated, then software. If there is none, the error says what
+    /// each one lacks.
+    [[nodiscard]] static Result<std::unique_ptr<Device>> create(const DeviceOptions& options = {});
+
+    Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
+    ~Device();
+
+    [[nodiscard]] const DeviceInfo& info() const;
+    [[nodiscard]] const Functions& vk() const;
+    [[nodiscard]] VkDevice handle() const;
+    [[nodiscard]] VkPhysicalDevice physical() const;
+    [[nodiscard]] VmaAllocator_T* allocator() const;
+    [[nodiscard]] Bindless& bindless();
+
+    /// The open command buffer. It sees all that earlier submissions wrote, and has the bindless set bound.
+    [[nodiscard]] VkCommandBuffer commands() const;
+    /// Makes later commands wait for all earlier ones, and see what they wrote.
+    void barrier();
+    /// Aligned to 16 bytes, and valid until the next `submit`.
+    [[nodiscard]] Result<Staged> stage(std::size_t size);
+    /// Submits if much is staged, so that loading a large scene does not hold all of it twice.
+    [[nodiscard]] Result<> limit_staging();
+    void retire(const Garbage& garbage);
+
+    /// Sends the open command buffer to the GPU and opens another.
+    [[nodiscard]] Result<Ticket> submit();
+    /// The ticket that the next `submit` will return.
+    [[nodiscard]] Ticket open_ticket() const;
+    [[nodiscard]] bool finished(Ticket ticket) const;
+    [[nodiscard]] Result<> wait(Ticket ticket);
+    /// Submits and waits.
+    [[nodiscard]] Result<> finish();
+    /// How often the CPU has had to wait for the GPU.
+    [[nodiscard]] std::uint64_t wait_count() const;
+
+private:
+    struct State;
+    Device();
+    [[nodiscard]] Result<> start(const DeviceOptions& options);
+    [[nodiscard]] Result<> open_commands();
+    void collect_garbage(Ticket finished);
+
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace galley::gpu

@@ -1,0 +1,197 @@
+// A frame as passes that declare what they read and write (O'Donnell, "FrameGraph", GDC 2017). From that the graph
+// orders the passes, drops those that feed nothing, places the barriers, and lets transient resources whose lifetimes
+// do not overlap share memory. It is declared anew each frame; a frame like the last allocates nothing.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <new>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "galley/gpu/buffer.hpp"
+#include "galley/gpu/image.hpp"
+#include "galley/gpu/shader_library.hpp"
+
+namespace galley::gpu {
+
+/// Valid for one frame. The default refers to nothing: a pass may declare it, and it resolves to 0.
+template <class Resource>
+struct GraphId {
+    std::uint32_t value = 0;
+
+    explicit operator bool() const { return value != 0; }
+};
+using ImageId = GraphId<Image>;
+using BufferId = GraphId<Buffer>;
+
+/// A write keeps what earlier passes wrote, and may read it.
+enum class Access : std::uint8_t {
+    shader_read,
+    shader_write,
+    color_attachment,
+    depth_attachment,
+    indirect_read,
+    copy_read,
+    copy_write,
+};
+
+struct Use {
+    template <class Resource>
+    Use(GraphId<Resource> id, Access how) : resource(id.value), access(how) {}
+
+    std::uint32_t resource;
+    Access access;
+};
+
+template <class Resource>
+[[nodiscard]] Use reads(GraphId<Resource> id) {
+    return {id, Access::shader_read};
+}
+
+template <class Resource>
+[[nodiscard]] Use writes(GraphId<Resource> id) {
+    return {id, Access::shader_write};
+}
+
+struct Attachments {
+    ImageId color{};
+    /// Receives the mean of a multisampled `color`, which is then not kept.
+    ImageId resolved{};
+    ImageId depth{};
+    /// Clearing is to zero, which under reverse Z is infinitely far.
+    bool clear_color = true;
+    bool clear_depth = true;
+};
+
+class FrameGraph;
+
+/// What a pass records with. It resolves only what the pass declared. After a failure, such as a pipeline that cannot
+/// be made, later draws and dispatches do nothing and `FrameGraph::execute` returns the error.
+class PassContext {
+public:
+    [[nodiscard]] const Image& image(ImageId id) const;
+    [[nodiscard]] const Buffer& buffer(BufferId id) const;
+    [[nodiscard]] std::uint32_t sampled(ImageId id) const { return id ? image(id).sampled_index() : 0; }
+    [[nodiscard]] std::uint32_t storage(ImageId id, std::uint32_t level = 0) const {
+        return id ? image(id).storage_index(level) : 0;
+    }
+    [[nodiscard]] VkDeviceAddress address(BufferId id) const { return id ? buffer(id).address() : 0; }
+
+    template <class Constants>
+    void push(const Constants& constants) {
+        static_assert(sizeof(Constants) <= 128 && std::is_trivially_copyable_v<Constants>);
+        push_bytes(std::as_bytes(std::span(&constants, 1)));
+    }
+
+    template <class Constants>
+    void dispatch(const PipelineDesc& pipeline, glm::uvec3 groups, const Constants& constants) {
+        push(constants);
+        dispatch_groups(pipeline, groups);
+    }
+
+    /// Between steps of one pass, of which the later reads what the earlier wrote.
+    void barrier();
+    void zero(BufferId id);
+    /// Copies as much as fits.
+    void copy(BufferId from, BufferId to);
+
+    /// Sets the viewport to the whole of the attachments, with depth writes on.
+    void begin_drawing(const Attachments& attachments);
+    void end_drawing();
+    /// The attachments supply the pipeline's formats and sample count.
+    void bind(PipelineDesc pipeline);
+    void bind_indices(const Buffer& indices, VkIndexType type);
+    void set_viewport(glm::uvec2 corner, glm::uvec2 size);
+    void set_faces(VkCullModeFlags cull, VkFrontFace front);
+    void set_depth_write(bool write);
+    /// `count` VkDrawIndexedIndirectCommands, from the one at index `first`.
+    void draw(BufferId commands, std::uint32_t first, std::uint32_t count);
+    /// The same, but no more than the number at index `count_index` of `counts`.
+    void draw(BufferId commands, std::uint32_t first, std::uint32_t count, BufferId counts, std::uint32_t count_index);
+
+private:
+    friend FrameGraph;
+    PassContext(const FrameGraph& graph, Device& device, ShaderLibrary& shaders)
+        : graph_(graph), device_(device), shaders_(shaders) {}
+    void push_bytes(std::span<const std::byte> bytes);
+    void dispatch_groups(const PipelineDesc& pipeline, glm::uvec3 groups);
+    void bind_pipeline(const PipelineDesc& pipeline, VkPipelineBindPoint point);
+
+    const FrameGraph& graph_;
+    Device& device_;
+    ShaderLibrary& shaders_;
+    Attachments attachments_;
+    Result<> status_;
+};
+
+struct PassTime {
+    std::string_view name{};
+    double gpu_ms = 0;
+};
+
+struct GraphStatistics {
+    std::uint32_t passes = 0;
+    std::uint32_t culled_passes = 0;
+    /// Held for transients, and what they would take if none shared.
+    std::uint64_t transient_bytes = 0;
+    std::uint64_t unshared_bytes = 0;
+};
+
+/// Names must outlive the graph, as literals do.
+class FrameGraph {
+public:
+    FrameGraph(Device& device, ShaderLibrary& shaders);
+    FrameGraph(const FrameGraph&) = delete;
+    FrameGraph& operator=(const FrameGraph&) = delete;
+    ~FrameGraph();
+
+    /// Forgets the last frame's passes and resources.
+    void reset();
+
+    /// A transient's contents are undefined until a pass writes them, and lost after the last pass that uses them.
+    [[nodiscard]] ImageId create_image(std::string_view name, const ImageDesc& desc);
+    [[nodiscard]] BufferId create_buffer(std::string_view name, VkDeviceSize size);
+    /// A resource that outlives the frame, so a pass that writes it is never dropped. Import each once a frame.
+    [[nodiscard]] ImageId import(std::string_view name, Image& image);
+    [[nodiscard]] BufferId import(std::string_view name, const Buffer& buffer);
+    [[nodiscard]] ImageDesc desc(ImageId id) const;
+
+    /// A pass sees what the passes added before it write. `record(PassContext&)` is called from `execute`, so it must
+    /// capture by value whatever will be gone by then.
+    template <class Record>
+    void add_pass(std::string_view name, std::initializer_list<Use> uses, const Record& record) {
+        static_assert(sizeof(Record) <= sizeof(Closure::captures) && std::is_trivially_copyable_v<Record>);
+        Closure& closure = add_closure(name, uses);
+        ::new (closure.captures.data()) Record(record);
+        closure.call = [](const void* captures, PassContext& pass) { (*static_cast<const Record*>(captures))(pass); };
+    }
+
+    /// Records the frame in the device's open command buffer, for the caller to submit before the next frame.
+    [[nodiscard]] Result<> execute();
+
+    /// Of the last `execute`.
+    [[nodiscard]] const GraphStatistics& statistics() const;
+    [[nodiscard]] std::string graphviz() const;
+    /// In the order they ran, for the newest frame that the GPU has finished. Never waits.
+    [[nodiscard]] std::span<const PassTime> pass_times();
+
+private:
+    friend PassContext;
+    struct State;
+    struct Closure {
+        alignas(std::max_align_t) std::array<std::byte, 256> captures;
+        void (*call)(const void* captures, PassContext& pass);
+    };
+
+    [[nodiscard]] Closure& add_closure(std::string_view name, std::initializer_list<Use> uses);
+
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace galley::gpu
