@@ -1,5 +1,6 @@
 #include <benchmark/benchmark.h>
 #include <meshoptimizer.h>
+#include <oneapi/tbb/global_control.h>
 
 #include <array>
 #include <ctime>
@@ -64,8 +65,9 @@ Primitive boulder() {
     return ball;
 }
 
-// The least CPU time of each over the iterations, and their ratio.
+// On one thread: the least CPU time of each over the iterations, and their ratio.
 void cook_million(benchmark::State& state, bool make_tangents) {
+    const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
     const Primitive source = make_tangents ? terrain(30, 708) : boulder();
     const MeshPart part{.primitive = &source, .tangent_uv_set = 0};
     double ours_ms = std::numeric_limits<double>::max();

@@ -1,6 +1,11 @@
 #include "galley/geometry/cook_mesh.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "galley/format/mesh.hpp"
 #include "galley/geometry/codes.hpp"
@@ -137,13 +142,37 @@ std::string name_of(std::size_t primitive) {
     return formatted("primitive {}", primitive);
 }
 
-std::uint64_t count_moved(const MorphTarget& target) {
-    std::uint64_t most = 0;
-    for (const auto* const deltas : {&target.positions, &target.normals, &target.tangents}) {
-        most += deltas->size() - std::ranges::count(*deltas, glm::vec3(0.0f));
+std::uint64_t count_moved(const MorphTarget& target, std::size_t vertex_count) {
+    std::uint64_t count = 0;
+    for (std::size_t vertex = 0; vertex < vertex_count; ++vertex) {
+        const auto moves = [&](const auto& deltas) {
+            return vertex < deltas.size() && deltas[vertex] != glm::vec3(0.0f);
+        };
+        count += moves(target.positions) || moves(target.normals) || moves(target.tangents) ? 1 : 0;
     }
-    return std::min<std::uint64_t>(most,
-                                   std::max({target.positions.size(), target.normals.size(), target.tangents.size()}));
+    return count;
+}
+
+struct Footprint {
+    std::uint64_t working = 0;
+    std::uint64_t result = 0;
+};
+
+// The constants are about a third above what was measured on plain, flat, skinned and morphed meshes.
+Footprint footprint_of(const Primitive& primitive, const MeshSettings& settings) {
+    const std::uint64_t corners = primitive.indices.size();
+    const std::uint64_t given = primitive.positions.size();
+    const bool flat = primitive.normals.empty() && primitive.topology == Topology::triangles;
+    const std::uint64_t vertices = flat ? corners : std::min(given, corners);
+    std::uint64_t deltas = 0;
+    for (const MorphTarget& target : primitive.morph_targets) deltas += count_moved(target, given);
+    // A moved vertex turns every flat face around it.
+    if (flat) deltas = std::min(18 * deltas, corners * primitive.morph_targets.size());
+
+    const std::uint64_t vertex_size = 28 + 8 * primitive.uv_sets.size() + 4ULL * primitive.influences;
+    const std::uint64_t simplifying = settings.levels > 1 ? 220 + (primitive.influences != 0 ? 100 : 0) : 0;
+    return {.working = vertices * (100 + simplifying) + corners * 36 + deltas * 110,
+            .result = 2048 + vertices * vertex_size + corners * 8 + deltas * 28};
 }
 
 }  // namespace
@@ -153,15 +182,22 @@ Result<Bytes> cook_mesh(std::span<const MeshPart> parts, const MeshSettings& set
     for (std::size_t i = 0; i < parts.size(); ++i) GALLEY_TRY(within(name_of(i), check(*parts[i].primitive)));
     const float step = choose_step(parts, settings);
 
-    std::vector<CookedPrimitive> cooked(parts.size());
+    std::vector<Result<CookedPrimitive>> cooked(parts.size());
+    std::vector<Diagnostics> reports(parts.size());
+    tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t i) {
+        // A thread that waits for one primitive's tasks must not start another, or memory would have no bound.
+        tbb::this_task_arena::isolate([&] { cooked[i] = cook_primitive(parts[i], step, settings, reports[i]); });
+    });
+
     std::vector<format::MeshPrimitive> primitives;
     for (std::size_t i = 0; i < parts.size(); ++i) {
-        const std::size_t reported = diagnostics.size();
-        GALLEY_TRY_ASSIGN(cooked[i], within(name_of(i), cook_primitive(parts[i], step, settings, diagnostics)));
-        for (Diagnostic& diagnostic : std::span(diagnostics).subspan(reported)) {
+        const Result<CookedPrimitive>& result = cooked[i];
+        if (!result) return std::unexpected(result.error().within(name_of(i)));
+        for (Diagnostic& diagnostic : reports[i]) {
             diagnostic.message = formatted("{}: {}", name_of(i), diagnostic.message);
+            diagnostics.push_back(std::move(diagnostic));
         }
-        primitives.push_back(describe(cooked[i]));
+        primitives.push_back(describe(*result));
     }
     return format::write_mesh(primitives);
 }
@@ -172,24 +208,17 @@ Result<Bytes> cook_mesh(const Primitive& primitive, const MeshSettings& settings
 }
 
 std::uint64_t estimate_peak_bytes(std::span<const MeshPart> parts, const MeshSettings& settings) {
-    // Primitives are cooked one at a time, and the results are held three times over while the file is put together.
-    std::uint64_t working = 0;
+    std::vector<std::uint64_t> working;
     std::uint64_t results = 0;
     for (const MeshPart& part : parts) {
-        const Primitive& primitive = *part.primitive;
-        const std::uint64_t corners = primitive.indices.size();
-        const std::uint64_t given = std::max<std::size_t>(primitive.positions.size(), 1);
-        const std::uint64_t vertices = primitive.normals.empty() ? corners : given;
-        std::uint64_t deltas = 0;
-        for (const MorphTarget& target : primitive.morph_targets)
-            deltas += count_moved(target) * (vertices / given + 1);
-        const std::uint64_t vertex_size = 40 + 8 * primitive.uv_sets.size() + 4ULL * primitive.influences;
-        const std::uint64_t result = vertices * vertex_size + corners * 12 + deltas * 28;
-        const std::uint64_t simplifying = settings.levels > 1 ? 320 + (primitive.influences != 0 ? 160 : 0) : 0;
-        working = std::max(working, result + vertices * (120 + simplifying) + corners * 40 + deltas * 120);
-        results += result;
+        const Footprint footprint = footprint_of(*part.primitive, settings);
+        working.push_back(footprint.working);
+        results += footprint.result;
     }
-    return (1 << 16) + std::max(working + results, 3 * results);
+    // Each thread works on one primitive, and the results are held three times over while the file is put together.
+    std::ranges::sort(working, std::greater());
+    working.resize(std::min<std::size_t>(working.size(), tbb::this_task_arena::max_concurrency()));
+    return std::max(std::reduce(working.begin(), working.end(), results), 3 * results);
 }
 
 void hash_into(Hasher& hasher, const MeshSettings& settings) {

@@ -3,8 +3,10 @@
 #include "levels.hpp"
 
 #include <meshoptimizer.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "galley/geometry/codes.hpp"
 #include "vectors.hpp"
@@ -205,33 +207,40 @@ bool has_crowded_points(std::span<const std::uint32_t> triangles, const Welding&
 
 std::vector<Level> build_levels(std::vector<std::uint32_t> triangles, const Vertices& vertices, std::uint32_t count,
                                 Diagnostics& diagnostics) {
-    std::vector<Level> levels;
-    levels.push_back({.indices = std::move(triangles)});
     const Welding places = vertices.find_alike(Likeness::position);
-    if (std::vector<std::uint32_t>& all = levels[0].indices; has_crowded_points(all, places)) {
+    if (has_crowded_points(triangles, places)) {
         if (count > 1) {
             note(diagnostics, codes::mesh_not_simplified,
                  "thousands of its triangles meet at one point, so it has no levels of detail");
         }
-        meshopt_optimizeVertexCacheFifo(all.data(), all.data(), all.size(), vertices.count, 16);
-        return levels;
+        Level only{.indices = std::vector<std::uint32_t>(triangles.size())};
+        meshopt_optimizeVertexCacheFifo(only.indices.data(), triangles.data(), triangles.size(), vertices.count, 16);
+        return {std::move(only)};
     }
 
-    const auto wants_more = [&] {
-        return levels.size() < count && levels.back().indices.size() > 3 * fewest_triangles;
+    // Each level is put in order while the next is being made from it. Reserving keeps them where the tasks look.
+    std::vector<Level> chain;
+    chain.reserve(count);
+    std::vector<Level> ordered(count);
+    tbb::task_group ordering;
+    const auto add = [&](Level level) {
+        chain.push_back(std::move(level));
+        ordering.run([&from = chain.back(), &to = ordered[chain.size() - 1], &vertices] {
+            to = {.indices = std::vector<std::uint32_t>(from.indices.size()), .error = from.error};
+            meshopt_optimizeVertexCache(to.indices.data(), from.indices.data(), from.indices.size(), vertices.count);
+        });
     };
-    if (wants_more()) {
-        Simplifier simplifier(vertices, places);
-        while (wants_more()) {
-            Level level = simplifier.halve(levels.back(), levels.size() == 1);
-            if (level.indices.empty()) break;
-            levels.push_back(std::move(level));
-        }
+    add({.indices = std::move(triangles)});
+    for (std::optional<Simplifier> simplifier;
+         chain.size() < count && chain.back().indices.size() > 3 * fewest_triangles;) {
+        if (!simplifier) simplifier.emplace(vertices, places);
+        Level level = simplifier->halve(chain.back(), chain.size() == 1);
+        if (level.indices.empty()) break;
+        add(std::move(level));
     }
-    for (Level& level : levels) {
-        meshopt_optimizeVertexCache(level.indices.data(), level.indices.data(), level.indices.size(), vertices.count);
-    }
-    return levels;
+    ordering.wait();
+    ordered.resize(chain.size());
+    return ordered;
 }
 
 }  // namespace galley::geometry

@@ -2,9 +2,10 @@
 #include "quantize.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <cstring>
 #include <numbers>
+#include <optional>
 
 namespace galley::geometry {
 namespace {
@@ -81,11 +82,22 @@ PackedStream as_grid(std::span<const glm::vec<N, float>> values, const Range<N>&
     return stream;
 }
 
+// The finest grid that spans the values, if any does.
+template <int N>
+std::optional<float> spanning_step(const Range<N>& range, float finest, int bits) {
+    for (int exponent = std::ilogb(finest); exponent < 64; ++exponent) {
+        if (const float step = std::ldexp(1.0f, exponent); range.fits(step, bits)) return step;
+    }
+    return std::nullopt;
+}
+
 template <int N>
 PackedStream in_range(std::span<const glm::vec<N, float>> values, float max_error) {
     const Range<N> range(values);
-    for (int exponent = -24; exponent < 64 && std::ldexp(0.5f, exponent) <= max_error; ++exponent) {
-        if (const float step = std::ldexp(1.0f, exponent); range.fits(step, 16)) return as_grid(values, range, step);
+    if (const auto step = spanning_step(range, 0x1p-24f, 16); step && max_error > 0) {
+        // A coarse grid still serves values that happen to lie on it, such as whole numbers of repeats.
+        PackedStream stream = as_grid(values, range, *step);
+        if (*step / 2 <= max_error || stream.header.error <= max_error) return stream;
     }
     return as_floats(values);
 }
@@ -154,7 +166,11 @@ PackedStream pack_on_grid(std::span<const glm::vec3> values, float step) {
         points[i] = snapped(values[i], step);
         worst = std::max(worst, glm::distance(points[i], values[i]));
     }
-    PackedStream stream = as_floats<3>(points);
+    // Positions that a source has already quantised lie on a coarser grid, and then that loses nothing more.
+    const Range<3> range(points);
+    PackedStream stream;
+    if (const auto coarser = spanning_step(range, step, 21)) stream = as_grid<3>(points, range, *coarser);
+    if (stream.header.empty() || stream.header.error > 0) stream = as_floats<3>(points);
     stream.header.error = worst;
     return stream;
 }

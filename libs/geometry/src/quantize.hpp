@@ -33,7 +33,7 @@ struct PackedStream {
 /// The nearest point of a grid through the origin. A step of zero is no grid.
 [[nodiscard]] glm::vec3 snapped(const glm::vec3& point, float step);
 
-/// Snaps finite values to the grid. They are grid21 if their range allows, and float32, still on the grid, if not.
+/// Snaps finite values to the grid. They are grid21 if that can hold them exactly, and otherwise float32.
 [[nodiscard]] PackedStream pack_on_grid(std::span<const glm::vec3> values, float step);
 
 /// grid16 with the finest step that spans the finite values, or float32 if a component would move by over `max_error`.

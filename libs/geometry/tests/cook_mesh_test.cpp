@@ -1,7 +1,8 @@
 #include <gtest/gtest.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <limits>
-#include <map>
 #include <numeric>
 #include <set>
 #include <tuple>
@@ -167,6 +168,31 @@ TEST(CookMesh, AnErrorOfZeroKeepsTheSourcesFloats) {
     EXPECT_EQ(result.uv_sets, source.uv_sets);
 }
 
+TEST(CookMesh, WholeNumbersStayCompactAndExactOverAWideRange) {
+    Primitive source = as_points(plane(16384, 8));
+    for (glm::vec2& uv : source.uv_sets[0]) uv *= 4096;
+    const Cooked cooked = cook(source);
+    EXPECT_EQ(cooked.primitive().positions.encoding, Encoding::grid21);
+    EXPECT_EQ(cooked.primitive().uv_sets[0].encoding, Encoding::grid16);
+    EXPECT_EQ(cooked.decoded().positions, source.positions);
+    EXPECT_EQ(cooked.decoded().uv_sets, source.uv_sets);
+}
+
+TEST(CookMesh, GivesTheSameBytesAndMessagesOnAnyNumberOfThreads) {
+    std::vector<Primitive> primitives;
+    for (std::uint32_t i = 0; i < 12; ++i) primitives.push_back(terrain(4, 40 - 3 * i));
+    std::vector<MeshPart> parts;
+    parts.reserve(primitives.size());
+    for (const Primitive& primitive : primitives) parts.push_back({.primitive = &primitive, .tangent_uv_set = 0});
+    const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 8);
+    const auto on = [&](int threads) {
+        Diagnostics diagnostics;
+        Bytes bytes = tbb::task_arena(threads).execute([&] { return must(cook_mesh(parts, {}, diagnostics)); });
+        return std::pair(std::move(bytes), std::move(diagnostics));
+    };
+    EXPECT_TRUE(on(1) == on(8));
+}
+
 TEST(CookMesh, KeepsLinesInOrder) {
     const Primitive lines{
         .topology = Topology::lines, .indices = {2, 0, 0, 1, 1, 2}, .positions = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}};
@@ -234,7 +260,8 @@ TEST(CookMesh, RepairsValuesThatCannotBeDrawnAndSaysSo) {
     source.morph_targets = {{.positions = std::vector(9, glm::vec3(not_a_number))}};
     const Primitive result = cook(source, {}, 0).decoded();
     for (const glm::vec4& tangent : result.tangents) EXPECT_NEAR(glm::length(glm::vec3(tangent)), 1, 1e-5);
-    EXPECT_EQ(result, Primitive(result)) << "a NaN differs from itself";
+    for (const glm::vec2& uv : result.uv_sets[0]) EXPECT_EQ(glm::clamp(uv, 0.0f, 1.0f), uv);
+    EXPECT_TRUE(result.morph_targets.at(0).positions.empty());
 }
 
 TEST(CookMesh, RefusesWhatBreaksAPrimitivesPromises) {
@@ -396,7 +423,7 @@ TEST(Deformation, EightInfluencesAndSeventyTargetsAreAllAppliedInsideThePosedBou
         const Aabb box = format::posed_bounds(cooked.mesh, matrices, weights);
         for (std::size_t i = 0; i < source.positions.size(); ++i) {
             const glm::vec3 position = posed(result, result.indices[i], matrices, weights);
-            ASSERT_LT(glm::distance(position, posed(source, i, matrices, {weights})), 5e-3f);
+            ASSERT_LT(glm::distance(position, posed(source, i, matrices, weights)), 5e-3f);
             ASSERT_LT(glm::distance(glm::clamp(position, box.min, box.max), position), 1e-5f);
         }
     }

@@ -35,7 +35,8 @@ struct MeshPart {
 
 /// The bytes for format::Mesh::open, with a primitive for each part. Makes flat normals and MikkTSpace tangents where
 /// they are missing, renormalises weights, quantises, welds, builds the levels of detail and orders everything for the
-/// GPU. Messages name the primitive by its position; the caller adds the file and the mesh.
+/// GPU, on the threads of the caller's oneTBB arena. Messages name the primitive by its position; the caller adds the
+/// file and the mesh.
 [[nodiscard]] Result<Bytes> cook_mesh(std::span<const MeshPart> parts, const MeshSettings& settings,
                                       Diagnostics& diagnostics);
 
