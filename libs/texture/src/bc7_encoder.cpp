@@ -16,35 +16,11 @@ HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
 namespace {
 
-/// For each byte, two 7-bit endpoints between which index 1 of mode 5 decodes to it.
-constexpr std::array<std::uint16_t, 256> solid_endpoints = [] {
-    std::array<std::uint16_t, 256> table{};
-    for (int first = 0; first < 128; ++first) {
-        for (int second = std::max(first - 1, 0); second <= std::min(first + 1, 127); ++second) {
-            const int value =
-                ktx::bc7_interpolate(ktx::bc7_expand(first, 7), ktx::bc7_expand(second, 7), ktx::bc7_weight(1, 2));
-            table[value] = static_cast<std::uint16_t>(first | (second << 7));
-        }
-    }
-    return table;
-}();
-
-/// Mode 5 stores any one colour exactly.
-void encode_solid(std::uint32_t color, std::byte* block) {
-    const auto ends = [&](int shift) { return std::uint64_t{solid_endpoints[(color >> shift) & 255]}; };
-    const std::uint64_t alpha = color >> 24;
-    constexpr std::uint64_t color_indices = 0x2AAAAAAB;  // All 1, the first in a single bit.
-    // The second alpha endpoint and the alpha indices stay zero.
-    const std::array words{(1U << 5) | (ends(0) << 8) | (ends(8) << 22) | (ends(16) << 36) | (alpha << 50),
-                           color_indices << 2};
-    std::memcpy(block, words.data(), sizeof words);
-}
-
 /// Consecutive blocks of an image, copied so that they stay in the cache through all passes.
 class Chunk {
 public:
     /// Takes `count` blocks from the `first` on, counted row by row.
-    Chunk(const PixelView& pixels, std::size_t first, std::size_t count) {
+    Chunk(const PixelView& pixels, std::size_t first, std::size_t count) : count_(count) {
         const std::size_t columns = blocks_across(pixels.width);
         for (std::size_t done = 0; done < count;) {
             const std::size_t column = (first + done) % columns;
@@ -52,51 +28,51 @@ public:
             copy_tiles(pixels, 4 * column, (first + done) / columns * 4, std::span(tiles_).subspan(done, run));
             done += run;
         }
+        // The last vector is filled up with solid tiles, which are never listed.
         std::ranges::fill(std::span(tiles_).subspan(count, hwy::RoundUpTo(count, lane_count) - count), Tile{});
-        sort_tiles(count);
     }
 
     /// Returns the squared error.
     std::uint64_t encode(Quality quality, std::span<std::byte> blocks) {
-        for (const std::uint32_t block : solid_.view()) {
-            encode_solid(tiles_[block].texels[0], &blocks[16 * std::size_t{block}]);
-        }
-        std::uint64_t error = Bc7Search<3>(tiles_, blocks, quality, BlockKind::gray).run(gray_.view());
-        error += Bc7Search<3>(tiles_, blocks, quality, BlockKind::colored).run(colored_.view());
-        error += Bc7Search<4>(tiles_, blocks, quality, BlockKind::translucent).run(translucent_.view());
+        for (std::size_t first = 0; first < count_; first += lane_count) sort_tiles(first, blocks);
+        std::uint64_t error = Bc7Search<1>(tiles_, blocks, quality).run(gray_.view());
+        error += Bc7Search<3>(tiles_, blocks, quality).run(colored_.view());
+        error += Bc7Search<4>(tiles_, blocks, quality).run(translucent_.view());
         return error;
     }
 
 private:
-    void sort_tiles(std::size_t count) {
-        for (std::size_t first = 0; first < count; first += lane_count) {
-            TilePointers tiles;
-            for (std::size_t lane = 0; lane < lane_count; ++lane) tiles[lane] = &tiles_[first + lane];
-            Bits set_in_any = bits(0);
-            Bits set_in_all = bits(UINT32_MAX);
-            Bits tint = bits(0);
-            for (std::size_t y = 0; y < 4; ++y) {
-                for (const Bits texel : load_row(tiles, y)) {
-                    set_in_any |= texel;
-                    set_in_all &= texel;
-                    tint |= texel ^ hn::ShiftRight<8>(texel);
-                }
+    /// Encodes the solid ones among a vector's worth of tiles, and lists the others.
+    HWY_INLINE void sort_tiles(std::size_t first, std::span<std::byte> blocks) {
+        TilePointers tiles;
+        for (std::size_t lane = 0; lane < lane_count; ++lane) tiles[lane] = &tiles_[first + lane];
+        Bits set_in_any = bits(0);
+        Bits set_in_all = bits(UINT32_MAX);
+        Bits tint = bits(0);
+        for (std::size_t y = 0; y < 4; ++y) {
+            for (const Bits texel : load_row(tiles, y)) {
+                set_in_any |= texel;
+                set_in_all &= texel;
+                tint |= texel ^ hn::ShiftRight<8>(texel);
             }
-            const auto solid = set_in_any == set_in_all;
-            const auto opaque = hn::ShiftRight<24>(set_in_all) == bits(255);
-            const auto gray = hn::ShiftLeft<16>(tint) == bits(0);
-            const auto present = hn::FirstN(bits_tag, count - first);
-            const auto varied = hn::AndNot(solid, present);
-            const Bits places = hn::Iota(bits_tag, first);
-            solid_.add_if(hn::And(solid, present), places);
-            gray_.add_if(hn::And(gray, hn::And(opaque, varied)), places);
-            colored_.add_if(hn::AndNot(gray, hn::And(opaque, varied)), places);
-            translucent_.add_if(hn::AndNot(opaque, varied), places);
         }
+        const auto varied = set_in_any != set_in_all;
+        if (!hn::AllTrue(bits_tag, varied)) {
+            // The search overwrites the blocks that are not solid.
+            store_in_order(pack_solid(set_in_all),
+                           blocks.subspan(16 * first, 16 * std::min(lane_count, count_ - first)));
+            if (hn::AllFalse(bits_tag, varied)) return;
+        }
+        const auto opaque = hn::ShiftRight<24>(set_in_all) == bits(255);
+        const auto gray = hn::ShiftLeft<16>(tint) == bits(0);
+        const Bits places = hn::Iota(bits_tag, first);
+        gray_.add_if(hn::And(gray, hn::And(opaque, varied)), places);
+        colored_.add_if(hn::AndNot(gray, hn::And(opaque, varied)), places);
+        translucent_.add_if(hn::AndNot(opaque, varied), places);
     }
 
     std::array<Tile, chunk_capacity> tiles_;
-    BlockList solid_;
+    std::size_t count_;
     BlockList gray_;
     BlockList colored_;
     BlockList translucent_;

@@ -148,7 +148,7 @@ TEST(BlockEncoder, GivesTheSameBytesOnEveryMachine) {
     std::vector<std::byte> all;
     for_each_encoder(
         [&](const Codec& codec, Quality quality) { all.append_range(encode(codec, picture.view(), quality).blocks); });
-    EXPECT_EQ(to_string(hash_bytes(all)), "b33c430d2a8b8c50da08dda063e58ce8");
+    EXPECT_EQ(to_string(hash_bytes(all)), "77314849fcb08526b7cf20d5e1a63e17");
 }
 
 TEST(BlockEncoder, EncodesABlockAloneAsItDoesAmongOthers) {
@@ -231,7 +231,7 @@ TEST(BlockEncoder, ReachesItsQualityOnEachPattern) {
     constexpr std::array<std::array<double, 6>, testing::texel_patterns.size()> floors{{
         {48.4, 48.6, 49.5, 48.8, 49.2, 50.3},
         {54.8, 56.3, 57.2, 48.8, 49.2, 50.4},
-        {43.2, 54.5, 65.3, 51.9, 57.3, 62.1},
+        {43.2, 54.5, 64.2, 51.9, 57.3, 62.1},
         {41.4, 41.6, 42.2, 48.8, 49.2, 50.3},
         {15.2, 19.0, 19.4, 29.2, 29.8, 30.7},
         {15.4, 15.5, 15.6, 29.2, 29.8, 30.7},

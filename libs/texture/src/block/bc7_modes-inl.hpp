@@ -47,61 +47,29 @@ struct Encoded {
     Int error;
 };
 
-/// Opaque blocks are encoded as three channels and the others as four.
 template <std::size_t Channels>
 HWY_INLINE Pair has_alpha() {
     return pairs(Channels == 4 ? -1 : 0);
 }
 
-/// Without alpha in the fit, both P-bits are ones, or alpha would decode as 254.
-constexpr LineFormat single_line_format(bool with_alpha) {
-    LineFormat format = color_format(Layout::mode6);
-    if (!with_alpha) format.p_bits = PBits::ones;
-    return format;
-}
-
-/// How many steps to move the two ends of a gray line outwards, the most useful first.
-inline constexpr std::array<std::array<int, 2>, 15> gray_nudges{{{1, 0},
-                                                                 {0, 1},
-                                                                 {-1, 0},
-                                                                 {0, -1},
-                                                                 {1, 1},
-                                                                 {2, 0},
-                                                                 {0, 2},
-                                                                 {2, 1},
-                                                                 {1, 2},
-                                                                 {1, -1},
-                                                                 {-1, 1},
-                                                                 {-1, -1},
-                                                                 {2, 2},
-                                                                 {3, 0},
-                                                                 {0, 3}}};
-
-/// Mode 6 for opaque blocks whose red, green and blue are alike. What is saved by fitting one channel
-/// goes into trying the neighbours of its ends: the decoder rounds the palette, so a neighbour
-/// often meets more texels exactly.
-HWY_NOINLINE inline Encoded encode_gray_line(const Plane& values, const Effort& effort, std::size_t nudges) {
-    constexpr LineFormat format = single_line_format(false);
-    const Texels<1> texels{values};
-    const AllTexels all;
-    Line<1> gray = LineFitter(texels, all, moments_of(texels, all), format, pairs(0)).fit(effort);
-    const Pair fitted = gray.ends[0];
-    for (const auto& [first, second] : std::span(gray_nudges).first(nudges)) {
-        const Ends<1> ends{hn::Clamp(fitted + outwards(fitted) * halves(2 * first, 2 * second), pairs(1), pairs(255))};
-        gray.keep_better(line_between(texels, all, ends, format,
-                                      [&](const Palette<1>& palette, std::size_t i)
-                                          HWY_ATTR { return palette.project(texels, i); }));
+/// A line through all of a block's channels, with its error counted over the stored ones.
+template <std::size_t Channels, class Members>
+HWY_INLINE Line<Channels> fit_color(const Texels<Channels>& texels, const Members& members,
+                                    const Moments<Channels>& moments, const LineFormat& format, const Effort& effort) {
+    Line<Channels> line = LineFitter(texels, members, moments, format, has_alpha<Channels>()).fit(effort);
+    if constexpr (Channels == 1) {
+        nudge_gray_line(texels, members, format, effort.gray_nudges, line);
+        line.error *= ints(3);
     }
-    Line<3> line{
-        .ends = {gray.ends[0], gray.ends[0], gray.ends[0]}, .indices = gray.indices, .error = gray.error * ints(3)};
-    return {.words = pack_single_line(line), .error = line.error};
+    return line;
 }
 
 template <std::size_t Channels>
 HWY_NOINLINE Encoded encode_single_line(const Texels<Channels>& texels, const Moments<Channels>& moments,
                                         const Effort& effort) {
-    Line<Channels> line =
-        LineFitter(texels, AllTexels{}, moments, single_line_format(Channels == 4), has_alpha<Channels>()).fit(effort);
+    LineFormat format = color_format(Layout::mode6);
+    if constexpr (Channels < 4) format.p_bits = PBits::ones;  // Or alpha would decode as 254.
+    Line<Channels> line = fit_color(texels, AllTexels{}, moments, format, effort);
     return {pack_single_line(line), line.error};
 }
 
@@ -168,7 +136,7 @@ HWY_INLINE Partitions<Subsets> look_up_partitions(Bits number) {
 template <std::size_t Channels>
 HWY_NOINLINE Line<Channels> fit_subset(const Texels<Channels>& texels, const SomeTexels& members,
                                        const LineFormat& format, const Effort& effort) {
-    return LineFitter(texels, members, moments_of(texels, members), format, has_alpha<Channels>()).fit(effort);
+    return fit_color(texels, members, moments_of(texels, members), format, effort);
 }
 
 template <Layout Chosen, std::size_t Channels>
@@ -193,37 +161,25 @@ HWY_NOINLINE Encoded encode_subsets(const Texels<Channels>& texels, Bits partiti
     return {pack_subsets<mode_number(Chosen)>(ends, indices, partitions), error};
 }
 
-/// `variant` is the partition or the rotation. Opaque blocks cannot have rotation 0 or mode 7, and
-/// the others cannot have modes 0 to 3.
+/// `variant` is the partition or the rotation. Opaque blocks cannot have rotation 0 or mode 7, gray
+/// ones cannot have modes 4 and 5 either, and translucent ones cannot have modes 0 to 3.
 template <std::size_t Channels>
 HWY_INLINE Encoded encode_as(Layout layout, const Texels<Channels>& texels, Bits variant, const Effort& effort) {
     using enum Layout;
-    switch (layout) {
-        case mode4:
-            return encode_dual_plane<mode4>(texels, variant, effort);
-        case mode4_swapped:
-            return encode_dual_plane<mode4_swapped>(texels, variant, effort);
-        case mode5:
-            return encode_dual_plane<mode5>(texels, variant, effort);
-        case mode6:
-            return encode_single_line(texels, moments_of(texels, AllTexels{}), effort);
-        default:
-            break;
+    if constexpr (Channels > 1) {
+        if (layout == mode4) return encode_dual_plane<mode4>(texels, variant, effort);
+        if (layout == mode4_swapped) return encode_dual_plane<mode4_swapped>(texels, variant, effort);
+        if (layout == mode5) return encode_dual_plane<mode5>(texels, variant, effort);
     }
-    if constexpr (Channels == 4) {
-        return encode_subsets<mode7>(texels, variant, effort);
+    if constexpr (Channels < 4) {
+        if (layout == mode0) return encode_subsets<mode0>(texels, variant, effort);
+        if (layout == mode1) return encode_subsets<mode1>(texels, variant, effort);
+        if (layout == mode2) return encode_subsets<mode2>(texels, variant, effort);
+        if (layout == mode3) return encode_subsets<mode3>(texels, variant, effort);
     } else {
-        switch (layout) {
-            case mode0:
-                return encode_subsets<mode0>(texels, variant, effort);
-            case mode1:
-                return encode_subsets<mode1>(texels, variant, effort);
-            case mode2:
-                return encode_subsets<mode2>(texels, variant, effort);
-            default:
-                return encode_subsets<mode3>(texels, variant, effort);
-        }
+        if (layout == mode7) return encode_subsets<mode7>(texels, variant, effort);
     }
+    return encode_single_line(texels, moments_of(texels, AllTexels{}), effort);
 }
 
 }  // namespace galley::texture::HWY_NAMESPACE

@@ -8,12 +8,20 @@
 #define GALLEY_TEXTURE_BLOCK_BC7_PACK_INL
 #endif
 
+#include <algorithm>
+
 #include "block/line_fit-inl.hpp"
 #include "block/load-inl.hpp"
 #include "galley/ktx/bc7_tables.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
+
+/// Blocks are fitted in 1 channel if gray, 3 if otherwise opaque, and 4 if translucent. A gray
+/// block's channel is stored as red, green and blue.
+constexpr std::size_t stored_channels(std::size_t fitted) {
+    return std::max<std::size_t>(fitted, 3);
+}
 
 /// Appends fields to a block. Once inlined, its position and all shifts are constants.
 class BlockWriter {
@@ -134,7 +142,7 @@ HWY_INLINE BlockWords pack_single_line(Line<Channels>& line) {
     BlockWriter writer(6);
     HWY_UNROLL(4)
     for (std::size_t c = 0; c < 4; ++c) {
-        writer.put_ends(c < Channels ? line.ends[c] : pairs(255), mode.color_bits);
+        writer.put_ends(c < stored_channels(Channels) ? line.ends[c % Channels] : pairs(255), mode.color_bits);
     }
     writer.put_p_bits(line.ends[0], mode.color_bits, 2);
     put_whole_block_indices<mode.index_bits>(writer, line.indices);
@@ -162,6 +170,26 @@ HWY_INLINE BlockWords pack_dual_plane(Line<3>& color, Line<1>& scalar, Bits rota
     return writer.words();
 }
 
+/// Mode 5 stores any one RGBA8 colour exactly: a value that 7 bits miss lies a third of the way, at
+/// index 1, from its own top 7 bits to their neighbour.
+HWY_INLINE BlockWords pack_solid(Bits color) {
+    constexpr ktx::Bc7Mode mode = ktx::bc7_modes[5];
+    const Bits ones = bits(0x010101);
+    const Bits first = hn::ShiftRight<1>(color) & bits(0x7F7F7F);
+    const Bits second = first + (color & ones) - (hn::ShiftRight<7>(color) & ones);
+    BlockWriter writer(5);
+    writer.put(bits(0), mode.rotation_bits);
+    HWY_UNROLL(3)
+    for (int shift = 0; shift < 24; shift += 8) {
+        writer.put(hn::ShiftRightSame(first, shift) & bits(0x7F), mode.color_bits);
+        writer.put(hn::ShiftRightSame(second, shift) & bits(0x7F), mode.color_bits);
+    }
+    // The second alpha endpoint and the alpha indices stay zero.
+    writer.put(hn::ShiftRight<24>(color), 2 * mode.alpha_bits);
+    writer.put(bits(0x2AAAAAAB), 31);  // All 1, the first in a single bit.
+    return writer.words();
+}
+
 /// A partition for each lane.
 template <std::size_t Subsets>
 struct Partitions {
@@ -179,10 +207,10 @@ HWY_INLINE BlockWords pack_subsets(const std::array<Ends<Channels>, Subsets>& en
     BlockWriter writer(Number);
     writer.put(partitions.number, mode.partition_bits);
     HWY_UNROLL(4)
-    for (std::size_t c = 0; c < Channels; ++c) {
+    for (std::size_t c = 0; c < stored_channels(Channels); ++c) {
         HWY_UNROLL(3)
         for (std::size_t s = 0; s < Subsets; ++s) {
-            writer.put_ends(ends[s][c], mode.color_bits);
+            writer.put_ends(ends[s][c % Channels], mode.color_bits);
         }
     }
     if constexpr (constexpr int count = (2 * mode.endpoint_p_bits) + mode.shared_p_bits; count != 0) {

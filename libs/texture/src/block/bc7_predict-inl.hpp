@@ -86,13 +86,34 @@ private:
 
 inline constexpr std::array dual_plane_layouts{Layout::mode4, Layout::mode4_swapped, Layout::mode5};
 
-/// Calls `visit(layout's place in dual_plane_layouts, rotation, predicted error)` for each.
+/// Half the sum of (value - least) * (greatest - value) in each channel. That is about the channel's
+/// scatter if its values are evenly spread, and zero if there are only two, which indices meet exactly.
+template <std::size_t Channels>
+HWY_INLINE Vector<Channels> inner_scatter(const Texels<Channels>& texels, const Moments<Channels>& moments) {
+    Vector<Channels> inner;
+    for (std::size_t c = 0; c < Channels; ++c) {
+        const Range range = range_of(texels[c], AllTexels{});
+        const Real least = to_real(high_half(range.least));
+        const Real greatest = to_real(high_half(range.greatest));
+        inner[c] = ((least + greatest) * moments.sums[c] - moments.products[c, c] - reals(16) * least * greatest) *
+                   reals(0.5f);
+    }
+    return inner;
+}
+
+/// Calls `visit(place in dual_plane_layouts, rotation, predicted error)` for each layout and rotation.
 template <std::size_t Channels, class Visit>
-HWY_INLINE void predict_dual_planes(const Symmetric<Channels>& scatter, const Visit& visit) {
+HWY_INLINE void predict_dual_planes(const Texels<Channels>& texels, const Moments<Channels>& moments,
+                                    const Visit& visit) {
+    const Symmetric<Channels> scatter = scatter_of(moments);
+    const Vector<Channels> inner = inner_scatter(texels, moments);
+    Real all_inner = reals(0);
+    for (const Real channel : inner) all_inner += channel;
     HWY_UNROLL(4)
     for (std::size_t c = 0; c < Channels; ++c) {
-        const Spread joint = spread_of(without_channel(scatter, c));
-        const Spread apart{scatter[c, c], reals(0)};
+        Spread joint = spread_of(without_channel(scatter, c));
+        joint.along = hn::Min(joint.along, all_inner - inner[c]);
+        const Spread apart{.along = hn::Min(scatter[c, c], inner[c]), .across = reals(0)};
         HWY_UNROLL(3)
         for (std::size_t i = 0; i < dual_plane_layouts.size(); ++i) {
             visit(i, static_cast<int>((c + 1) % 4),

@@ -11,9 +11,6 @@
 
 namespace galley::texture {
 
-/// Solid blocks need no search and have no kind.
-enum class BlockKind : std::uint8_t { gray, colored, translucent };
-
 /// A kind of trial is planned for blocks whose error is above `floor`, and made if its predicted
 /// error is at most `ratio` times theirs.
 struct Gate {
@@ -43,8 +40,6 @@ struct PolishPass {
 
 struct Bc7Preset {
     Effort effort{};
-    /// How many neighbours of its ends a gray block's line tries.
-    std::size_t gray_nudges = 0;
     Gate dual_plane{};
     std::size_t dual_plane_trials = 1;
     std::span<const SubsetPass> subset_passes{};
@@ -61,7 +56,9 @@ inline constexpr std::array normal_subsets{
     SubsetPass{.subsets = 2, .gate = {.floor = 48}},
     SubsetPass{.subsets = 3, .gate = {.floor = 400}, .partitions = 16},
 };
-inline constexpr Bc7Preset normal{.gray_nudges = 7, .dual_plane = {.floor = 22}, .subset_passes = normal_subsets};
+inline constexpr Bc7Preset normal_opaque{
+    .effort = {.gray_nudges = 7}, .dual_plane = {.floor = 22}, .subset_passes = normal_subsets};
+inline constexpr Bc7Preset normal_translucent{.dual_plane = {.floor = 10}, .subset_passes = normal_subsets};
 
 /// Predictions are far too high for blocks of a few flat colours, so `best` uses them only to rank.
 constexpr Gate always_above(int floor) {
@@ -85,30 +82,38 @@ inline constexpr Bc7Preset best_colored{.effort = {.starts = 3},
 // Gray and translucent blocks have fewer modes to choose from, which leaves time to search further.
 inline constexpr std::array wide_subsets{
     SubsetPass{.subsets = 2, .gate = always_above(0), .partitions = 64, .trials_per_mode = 4},
-    SubsetPass{.subsets = 3, .gate = always_above(8), .partitions = 64, .trials_per_mode = 3},
+    SubsetPass{.subsets = 3, .gate = always_above(4), .partitions = 64, .trials_per_mode = 3},
 };
-inline constexpr std::array wide_polish{
+inline constexpr std::array gray_polish{
+    PolishPass{.ceiling = 64, .ratio = 1.3f, .effort = {.starts = 10, .exhaustive = true, .gray_nudges = 15}},
+    PolishPass{.floor = 64, .effort = {.starts = 3, .exhaustive = true, .gray_nudges = 15}},
+};
+inline constexpr Bc7Preset best_gray{
+    .effort = {.gray_nudges = 7}, .subset_passes = wide_subsets, .polish_passes = gray_polish};
+
+inline constexpr std::array translucent_polish{
     PolishPass{.ceiling = 64, .ratio = 1.4f, .effort = {.starts = 10, .exhaustive = true}},
     PolishPass{.floor = 64, .ceiling = 4096, .effort = {.starts = 4, .rounds = 2, .exhaustive = true}},
     PolishPass{.floor = 4096, .effort = {.starts = 4, .rounds = 2}},
 };
-inline constexpr Bc7Preset best_other{.effort = {.starts = 4},
-                                      .gray_nudges = 15,
-                                      .dual_plane = always_above(0),
-                                      .dual_plane_trials = 6,
-                                      .subset_passes = wide_subsets,
-                                      .polish_passes = wide_polish};
+inline constexpr Bc7Preset best_translucent{.effort = {.starts = 4},
+                                            .dual_plane = always_above(0),
+                                            .dual_plane_trials = 6,
+                                            .subset_passes = wide_subsets,
+                                            .polish_passes = translucent_polish};
 
 }  // namespace presets
 
-constexpr const Bc7Preset& bc7_preset(Quality quality, BlockKind kind) {
+/// `channels` is 1 for gray blocks, 3 for other opaque ones, and 4 for translucent ones.
+constexpr const Bc7Preset& bc7_preset(Quality quality, std::size_t channels) {
     switch (quality) {
         case Quality::fast:
-            return kind == BlockKind::translucent ? presets::fast_translucent : presets::fast_opaque;
+            return channels == 4 ? presets::fast_translucent : presets::fast_opaque;
         case Quality::normal:
-            return presets::normal;
+            return channels == 4 ? presets::normal_translucent : presets::normal_opaque;
         case Quality::best:
-            return kind == BlockKind::colored ? presets::best_colored : presets::best_other;
+            if (channels == 1) return presets::best_gray;
+            return channels == 4 ? presets::best_translucent : presets::best_colored;
     }
     std::unreachable();
 }

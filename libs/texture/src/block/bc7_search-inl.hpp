@@ -38,17 +38,12 @@ struct BlockList {
     }
 };
 
-/// Encodes the listed blocks of a chunk, which are all of one kind: translucent ones with 4
-/// channels, the others with 3.
+/// Encodes the listed blocks of a chunk, which are all fitted in the same number of channels.
 template <std::size_t Channels>
 class Bc7Search {
 public:
-    Bc7Search(std::span<const Tile> tiles, std::span<std::byte> blocks, Quality quality, BlockKind kind)
-        : tiles_(tiles),
-          blocks_(blocks),
-          preset_(bc7_preset(quality, kind)),
-          effort_(&preset_.effort),
-          gray_(kind == BlockKind::gray) {}
+    Bc7Search(std::span<const Tile> tiles, std::span<std::byte> blocks, Quality quality)
+        : tiles_(tiles), blocks_(blocks), preset_(bc7_preset(quality, Channels)), effort_(&preset_.effort) {}
 
     /// Returns the blocks' squared error.
     std::uint64_t run(std::span<const std::uint32_t> items) {
@@ -118,27 +113,25 @@ private:
         }
         if (pass.subsets == 2) {
             run_pass(list.view(), [&](const Batch& batch) HWY_ATTR { plan_subsets<2>(batch, pass); });
-        } else if constexpr (Channels == 3) {
+        } else if constexpr (Channels < 4) {
             run_pass(list.view(), [&](const Batch& batch) HWY_ATTR { plan_subsets<3>(batch, pass); });
         }
     }
 
     /// Encodes in mode 6, and plans modes 4 and 5 from the same moments.
     void start(const Batch& batch) {
-        if (gray_) {
-            keep_if_better(batch, Layout::mode6, bits(0),
-                           encode_gray_line(batch.texels[0], *effort_, preset_.gray_nudges));
-            return;
-        }
         const Moments<Channels> moments = moments_of(batch.texels, AllTexels{});
         const Encoded encoded = encode_single_line(batch.texels, moments, *effort_);
         keep_if_better(batch, Layout::mode6, bits(0), encoded);
+        if constexpr (Channels > 1) plan_dual_planes(batch, moments, encoded.error);
+    }
 
-        const auto open = encoded.error > ints(preset_.dual_plane.floor);
+    HWY_INLINE void plan_dual_planes(const Batch& batch, const Moments<Channels>& moments, Int so_far) {
+        const auto open = so_far > ints(preset_.dual_plane.floor);
         if (hn::AllFalse(int_tag, open)) return;
-        const Real limit = to_real(hn::IfThenElseZero(open, encoded.error)) * reals(preset_.dual_plane.ratio);
+        const Real limit = to_real(hn::IfThenElseZero(open, so_far)) * reals(preset_.dual_plane.ratio);
         auto shortlist = Shortlist::empty(preset_.dual_plane_trials);
-        predict_dual_planes(scatter_of(moments), [&](std::size_t layout, int rotation, Real error) HWY_ATTR {
+        predict_dual_planes(batch.texels, moments, [&](std::size_t layout, int rotation, Real error) HWY_ATTR {
             shortlist.enter({error, ints(static_cast<int>(4 * layout) + rotation)});
         });
         for (const Scored& place : shortlist.places()) {
@@ -169,7 +162,8 @@ private:
             shortlist = Shortlist::empty(std::max<std::size_t>(pass.trials_per_mode, 1));
         }
         const auto enter = [&](std::size_t i, const Spread& spread, Int partition) HWY_ATTR {
-            shortlists[i].enter({predict_error(spread, color_format(layouts[i]), Subsets, Channels), partition});
+            const Real error = predict_error(spread, color_format(layouts[i]), Subsets, Channels);
+            shortlists[i].enter({Channels == 1 ? error * reals(3) : error, partition});
         };
         if (Subsets == 2 && pass.partitions == 0) {
             const Moments<Channels> moments = moments_of(batch.texels, AllTexels{});
@@ -262,7 +256,6 @@ private:
     std::span<std::byte> blocks_;
     const Bc7Preset& preset_;
     const Effort* effort_;
-    bool gray_;
     std::array<std::uint32_t, chunk_capacity> records_;
     /// Kept only if they will be polished.
     std::array<std::array<std::uint32_t, chunk_capacity>, layout_count> layout_records_;

@@ -101,6 +101,11 @@ HWY_INLINE Ends<Channels> solve_ends(const Texels<Channels>& texels, const Membe
     return ends;
 }
 
+/// Widens a stored channel, its P-bit included, to 8 bits as a decoder does.
+HWY_INLINE Pair expand(Pair stored, const LineFormat& format) {
+    return hn::ShiftLeftSame(stored, 8 - format.precision()) | hn::ShiftRightSame(stored, 2 * format.precision() - 8);
+}
+
 /// Rounds one channel to values that `format` can store with the P-bits `p`, and widens them to 8
 /// bits as a decoder does. A `bias` of -1 rounds down, 0 to the nearest and 1 up.
 HWY_INLINE Pair round_channel(Pair sixteenths, const LineFormat& format, Pair p, Pair bias) {
@@ -110,8 +115,7 @@ HWY_INLINE Pair round_channel(Pair sixteenths, const LineFormat& format, Pair p,
     const Pair offset = hn::ShiftLeftSame(bias + pairs(1), step_bits - 1) - hn::ShiftLeft<4>(p);
     const Pair field =
         hn::Clamp(hn::ShiftRightSame(steps + offset, step_bits), pairs(0), pairs((1 << format.endpoint_bits) - 1));
-    const Pair stored = hn::ShiftLeftSame(field, format.p_width()) | p;
-    return hn::ShiftLeftSame(stored, 8 - precision) | hn::ShiftRightSame(stored, (2 * precision) - 8);
+    return expand(hn::ShiftLeftSame(field, format.p_width()) | p, format);
 }
 
 /// The P-bits `wanted`, but for those that pinned ends dictate.

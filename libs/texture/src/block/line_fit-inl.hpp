@@ -206,6 +206,24 @@ private:
     bool has_alpha_;
 };
 
+/// Tries the neighbours of a gray line's ends. The decoder rounds the palette, so a neighbour often
+/// meets more texels exactly than the least-squares ends do. With several channels it rarely does.
+template <class Members>
+HWY_NOINLINE void nudge_gray_line(const Texels<1>& texels, const Members& members, const LineFormat& format,
+                                  std::size_t count, Line<1>& line) {
+    const Pair stored = hn::ShiftRightSame(line.ends[0], 8 - format.precision());
+    // A P-bit that is not the end's own stays as it is.
+    const int fixed_bits = format.p_bits == PBits::per_endpoint ? 0 : format.p_width();
+    const Pair step = hn::ShiftLeftSame(outwards(stored), fixed_bits);
+    const Pair least = stored & pairs(fixed_bits);
+    const Pair greatest = least | pairs((1 << format.precision()) - (1 << fixed_bits));
+    const auto nearest = [&](const Palette<1>& palette, std::size_t i) HWY_ATTR { return palette.project(texels, i); };
+    for (const auto& [first, second] : std::span(nudges).first(count)) {
+        const Ends<1> ends{expand(hn::Clamp(stored + step * halves(first, second), least, greatest), format)};
+        line.keep_better(line_between(texels, members, ends, format, nearest));
+    }
+}
+
 }  // namespace galley::texture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -46,7 +46,7 @@ HWY_INLINE std::array<Bits, 4> load_row(const TilePointers& tiles, std::size_t y
                       load_rows(bits_tag, tiles, 2, y), load_rows(bits_tag, tiles, 3, y)});
 }
 
-/// RGB or RGBA, a tile in each lane.
+/// Red, RGB or RGBA, a tile in each lane.
 template <std::size_t Channels>
 HWY_NOINLINE Texels<Channels> load_texels(const TilePointers& tiles) {
     const Bits low_bytes = bits(0x00FF00FF);
@@ -58,12 +58,9 @@ HWY_NOINLINE Texels<Channels> load_texels(const TilePointers& tiles) {
             const Bits red_green = as_bits(join(as_pair(upper[x]), as_pair(lower[x])));
             const Bits blue_alpha = as_bits(hn::OddEven(as_pair(lower[x]), as_pair(hn::ShiftRight<16>(upper[x]))));
             const std::size_t i = (4 * y) + x;
-            texels[0][i] = as_pair(red_green & low_bytes);
-            texels[1][i] = as_pair(hn::ShiftRight<8>(red_green) & low_bytes);
-            texels[2][i] = as_pair(blue_alpha & low_bytes);
-            if constexpr (Channels == 4) {
-                texels[3][i] = as_pair(hn::ShiftRight<8>(blue_alpha) & low_bytes);
-            }
+            const std::array channels{red_green, hn::ShiftRight<8>(red_green), blue_alpha,
+                                      hn::ShiftRight<8>(blue_alpha)};
+            for (std::size_t c = 0; c < Channels; ++c) texels[c][i] = as_pair(channels[c] & low_bytes);
         }
     }
     return texels;
@@ -86,6 +83,15 @@ public:
 private:
     alignas(Bits) std::array<std::uint32_t, 4 * lane_count> words_;
 };
+
+/// Writes the blocks of the first lanes side by side, as many as `blocks` holds.
+HWY_INLINE void store_in_order(const BlockWords& words, std::span<std::byte> blocks) {
+    const StoredBlocks stored(words);
+    HWY_UNROLL(16)
+    for (std::size_t lane = 0; lane < lane_count; ++lane) {
+        if (16 * lane < blocks.size()) stored.copy(lane, &blocks[16 * lane]);
+    }
+}
 
 }  // namespace galley::texture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -181,6 +181,7 @@ struct Spread {
 template <std::size_t Channels>
 HWY_INLINE Spread spread_of(const Symmetric<Channels>& scatter) {
     Real total = scatter[0, 0];
+    if constexpr (Channels == 1) return {.along = total, .across = reals(0)};
     for (std::size_t c = 1; c < Channels; ++c) {
         total += scatter[c, c];
     }
