@@ -202,6 +202,9 @@ public:
     /// The meshes, materials (of every variant) and clips, sorted by id, each once.
     [[nodiscard]] std::vector<AssetReference> references() const;
 
+    /// The whole file.
+    [[nodiscard]] const SharedBytes& bytes() const { return bytes_; }
+
     /// A copy of what was written.
     [[nodiscard]] ModelDescription description() const;
 
