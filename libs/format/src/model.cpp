@@ -245,7 +245,7 @@ std::size_t Model::clip_count() const {
 
 ModelClipView Model::clip(std::size_t index) const {
     const fb::ModelClip& clip = at(root_->clips(), index);
-    return {.name = text_of(clip.name()), .id = {clip.id()}};
+    return {.name = text_of(clip.name()), .id = {clip.id()}, .extras = text_of(clip.extras())};
 }
 
 std::optional<std::uint32_t> Model::find_clip(std::string_view name) const {
@@ -261,7 +261,9 @@ std::size_t Model::scene_count() const {
 
 ModelSceneView Model::scene(std::size_t index) const {
     const fb::ModelScene& scene = at(root_->scenes(), index);
-    return {.name = text_of(scene.name()), .roots = array_of<std::uint32_t>(*scene.roots())};
+    return {.name = text_of(scene.name()),
+            .roots = array_of<std::uint32_t>(*scene.roots()),
+            .extras = text_of(scene.extras())};
 }
 
 std::uint32_t Model::default_scene() const {
@@ -329,10 +331,12 @@ ModelDescription Model::description() const {
         model.cameras.emplace_back(std::string(camera(index).name), camera(index).camera);
     }
     for (std::size_t index = 0; index < clip_count(); ++index) {
-        model.clips.emplace_back(std::string(clip(index).name), clip(index).id);
+        const auto [name, id, clip_extras] = clip(index);
+        model.clips.emplace_back(std::string(name), id, std::string(clip_extras));
     }
     for (std::size_t index = 0; index < scene_count(); ++index) {
-        model.scenes.emplace_back(std::string(scene(index).name), copied(scene(index).roots));
+        const auto [name, roots, scene_extras] = scene(index);
+        model.scenes.emplace_back(std::string(name), copied(roots), std::string(scene_extras));
     }
     for (std::size_t index = 0; index < variant_count(); ++index) model.variants.emplace_back(variant(index));
     return model;

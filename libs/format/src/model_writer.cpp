@@ -59,11 +59,12 @@ std::size_t size_bound(const ModelDescription& model, const NodeLists& lists) {
         size += table + skin.name.size() + std::span(skin.joints).size_bytes() +
                 std::span(skin.inverse_bind_matrices).size_bytes();
     }
-    for (const ModelScene& scene : model.scenes)
-        size += table + scene.name.size() + std::span(scene.roots).size_bytes();
+    for (const ModelScene& scene : model.scenes) {
+        size += table + scene.name.size() + scene.extras.size() + std::span(scene.roots).size_bytes();
+    }
     for (const ModelLight& light : model.lights) size += table + light.name.size();
     for (const ModelCamera& camera : model.cameras) size += table + camera.name.size();
-    for (const ModelClip& clip : model.clips) size += table + clip.name.size();
+    for (const ModelClip& clip : model.clips) size += table + clip.name.size() + clip.extras.size();
     for (const std::string& variant : model.variants) size += 16 + variant.size();
     return size;
 }
@@ -103,13 +104,16 @@ auto add(Builder& builder, const ModelCamera& named) {
 }
 
 auto add(Builder& builder, const ModelClip& clip) {
-    return fb::CreateModelClip(builder, add_text(builder, clip.name), clip.id.value);
+    const auto name = add_text(builder, clip.name);
+    const auto extras = add_text(builder, clip.extras);
+    return fb::CreateModelClip(builder, name, clip.id.value, extras);
 }
 
 auto add(Builder& builder, const ModelScene& scene) {
     const auto name = add_text(builder, scene.name);
     const auto roots = builder.CreateVector(scene.roots);
-    return fb::CreateModelScene(builder, name, roots);
+    const auto extras = add_text(builder, scene.extras);
+    return fb::CreateModelScene(builder, name, roots, extras);
 }
 
 template <class T>

@@ -116,20 +116,27 @@ Subscription Registry::subscribe(Subscriber subscriber) {
 }
 
 AnyHandle Registry::lock(AnyWeakHandle weak) {
-    return retain(weak) ? AnyHandle(*slots_.find(weak)->slot->head) : AnyHandle();
+    const Lock lock(mutex_);
+    Slot* const slot = held_slot(weak);
+    if (!slot) return {};
+    slot->head->handles.fetch_add(1, std::memory_order_relaxed);
+    return AnyHandle(*slot->head);
 }
 
 bool Registry::retain(AnyWeakHandle weak) {
     const Lock lock(mutex_);
     Slot* const slot = held_slot(weak);
-    if (slot) slot->head->handles.fetch_add(1, std::memory_order_relaxed);
-    return slot != nullptr;
+    if (!slot) return false;
+    ++slot->retained;
+    slot->head->handles.fetch_add(1, std::memory_order_relaxed);
+    return true;
 }
 
 bool Registry::release(AnyWeakHandle weak) {
     const Lock lock(mutex_);
     Slot* const slot = held_slot(weak);
-    if (!slot || slot->head->handles.load(std::memory_order_relaxed) == 0) return false;
+    if (!slot || slot->retained == 0) return false;
+    --slot->retained;
     slot->head->handles.fetch_sub(1, std::memory_order_acq_rel);
     let_go_if_unheld(*slot);
     return true;
@@ -142,7 +149,7 @@ void Registry::release_handle(Slot& slot) {
     if (slot.head->handles.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
     if (!stopped_) {
         let_go_if_unheld(slot);
-    } else if (leaked_slots_ > 0 && --leaked_slots_ == 0) {
+    } else if (kept_for_leaks_ && --leaked_slots_ == 0) {
         last_owner = std::move(kept_for_leaks_);
     }
 }

@@ -84,12 +84,12 @@ std::vector<Leak> Registry::shutdown() {
         Slot& slot = slots_[index];
         if (slot.use == Use::vacant) continue;
         Leak leak{.kind = slot.kind, .id = slot.id, .name = slot.name, .handles = slot.head->handles.load()};
+        if (slot.head->handles.fetch_sub(slot.retained) > slot.retained) ++leaked_slots_;
         slot.head->key.store(0, std::memory_order_release);
         slots_.vacate(slot);
         if (leak.handles > 0) leaks.push_back(std::move(leak));
     }
-    leaked_slots_ = leaks.size();
-    if (!leaks.empty()) kept_for_leaks_ = shared_from_this();
+    if (leaked_slots_ > 0) kept_for_leaks_ = shared_from_this();
     cached_.clear();
     progress_ = {};
     needs_update_.store(false, std::memory_order_release);
@@ -181,7 +181,7 @@ void Registry::set_failed(Slot& slot, Error error) {
 void Registry::wake_dependants(const Slot& slot, bool swapped) {
     for (const std::uint32_t index : slot.dependants) {
         Slot& dependant = slots_[index];
-        if (swapped && dependant.wanted) set_busy(dependant, slot.priority);
+        if (swapped && dependant.wanted && !dependant.busy) set_busy(dependant, slot.priority);
         if (dependant.busy) {
             queue_if_finishable(dependant);
         } else if (swapped) {

@@ -38,6 +38,8 @@ struct Tenant {
     std::string name{};
     /// What the manifest had when the last load began.
     Hash hash{};
+    /// How many of its handles were counted by hand, and so will never be destroyed.
+    std::uint32_t retained = 0;
 
     /// The version in use, and the slot of each of its parts.
     VersionPtr current{};

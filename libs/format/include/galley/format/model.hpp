@@ -56,6 +56,7 @@ struct ModelClip {
     std::string name{};
     /// The cooked clip. Never zero.
     AssetId id{};
+    std::string extras{};
 
     friend bool operator==(const ModelClip&, const ModelClip&) = default;
 };
@@ -64,6 +65,7 @@ struct ModelScene {
     std::string name{};
     /// Node indices.
     std::vector<std::uint32_t> roots{};
+    std::string extras{};
 
     friend bool operator==(const ModelScene&, const ModelScene&) = default;
 };
@@ -141,11 +143,13 @@ struct ModelCameraView {
 struct ModelClipView {
     std::string_view name;
     AssetId id;
+    std::string_view extras;
 };
 
 struct ModelSceneView {
     std::string_view name;
     std::span<const std::uint32_t> roots;
+    std::string_view extras;
 };
 
 /// An asset that another one refers to, and what it must be.

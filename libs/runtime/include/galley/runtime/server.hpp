@@ -156,8 +156,8 @@ public:
         return Handle<T>(lock(AnyWeakHandle{weak.bits}));
     }
 
-    /// Counting by hand, for bindings to languages with no destructors. Release only what was retained. False if the
-    /// handle is stale.
+    /// Counting by hand, for bindings to languages with no destructors. False if the handle is stale, or if
+    /// there is no `retain` left to undo.
     bool retain(AnyWeakHandle weak);
     bool release(AnyWeakHandle weak);
 
