@@ -84,8 +84,9 @@ Transform mean_transform(std::span<const BlendLayer> layers, std::size_t node, f
 float mean_morph_weight(std::span<const BlendLayer> layers, std::size_t node, std::size_t index, float share) {
     float mean = 0;
     for (const BlendLayer& layer : layers) {
-        if (const float weight = weight_at(layer, node); weight > 0)
+        if (const float weight = weight_at(layer, node); weight > 0) {
             mean += weight * share * layer.pose.morph_weights[index];
+        }
     }
     return mean;
 }
@@ -96,8 +97,9 @@ Result<> blend(const Rig& rig, std::span<const BlendLayer> layers, PoseSpan out)
     GALLEY_TRY(check_size(rig, out));
     for (const BlendLayer& layer : layers) {
         GALLEY_TRY(check_size(rig, layer.pose));
-        if (!layer.node_weights.empty())
+        if (!layer.node_weights.empty()) {
             GALLEY_TRY(check_size("node weights", layer.node_weights.size(), rig.node_count()));
+        }
     }
     const Pose& rest = rig.rest_pose();
     std::size_t index = 0;

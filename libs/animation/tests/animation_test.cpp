@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <numbers>
 
@@ -9,6 +10,22 @@
 #include "galley/format/codes.hpp"
 #include "galley/format/model.hpp"
 #include "galley/testing/check.hpp"
+
+namespace {
+thread_local std::size_t allocations = 0;
+}
+
+void* operator new(std::size_t size) {
+    ++allocations;
+    if (void* const memory = std::malloc(size)) return memory;
+    throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept {
+    std::free(memory);
+}
+void operator delete(void* memory, std::size_t /*size*/) noexcept {
+    std::free(memory);
+}
 
 namespace galley::animation {
 namespace {
@@ -56,8 +73,9 @@ std::vector<Node> posed(std::vector<Node> nodes, const KeyframeClip& clip, float
         Node& node = nodes[channel.node];
         if (channel.property == translation) node.transform.translation = {v[0], v[1], v[2]};
         if (channel.property == scale) node.transform.scale = {v[0], v[1], v[2]};
-        if (channel.property == rotation)
+        if (channel.property == rotation) {
             node.transform.rotation = glm::normalize(glm::dquat::wxyz(v[3], v[0], v[1], v[2]));
+        }
         if (channel.property == morph_weights) node.morph_weights.assign(v.begin(), v.end());
     }
     return nodes;
@@ -96,7 +114,7 @@ float largest_error(const Cooked& cooked, const KeyframeClip& clip, const std::v
 KeyframeChannel random_channel(Random& random, std::uint32_t node, AnimatedProperty property,
                                Interpolation interpolation, bool on_frames) {
     KeyframeChannel channel{.node = node, .property = property, .interpolation = interpolation};
-    const std::uint32_t keys = 1 + random.below(40);
+    const std::uint32_t keys = 1 + random.below(on_frames ? 40 : 6);
     std::uint32_t frame = 0;
     glm::quat q = random_rotation(random);
     for (std::uint32_t key = 0; key < keys; ++key) {
@@ -106,11 +124,12 @@ KeyframeChannel random_channel(Random& random, std::uint32_t node, AnimatedPrope
         q = cubic ? glm::normalize(q + 0.3f * random_rotation(random)) : random_rotation(random);
         const glm::vec4 v(random_vector(random, 0.2f) + (property == scale ? 1.0f : 0.0f), 0);
         const glm::vec4 value = property == rotation ? glm::vec4(q.x, q.y, q.z, q.w) : v;
-        for (int part = 0; part < (cubic ? 3 : 1); ++part) {
-            for (int i = 0; i < (property == rotation ? 4 : 3); ++i) {
-                channel.values.push_back(cubic && part != 1 ? random.real(-1, 1) : value[i]);
-            }
-        }
+        const auto append = [&](const glm::vec4& part) {
+            channel.values.append_range(std::span(&part.x, property == rotation ? 4 : 3));
+        };
+        if (cubic) append({random_vector(random, 1), 0.5f});
+        append(value);
+        if (cubic) append({random_vector(random, 1), -0.5f});
     }
     return channel;
 }
@@ -142,7 +161,7 @@ TEST(CookClip, KeepsACharactersExtremitiesInsideTheBound) {
 }
 
 TEST(CookClip, KeepsEveryInterpolationOnSharedOrSeparateTimes) {
-    for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    for (std::uint64_t seed = 0; seed < 24; ++seed) {
         Random random(seed);
         const std::vector<Node> nodes = skeleton(4);
         KeyframeClip clip;
@@ -166,6 +185,24 @@ TEST(CookClip, MeasuresInTheModelsSpaceWhateverTheUnitsBelow) {
     EXPECT_LE(largest_error(cooked, clip, nodes, 0.1f), 1e-3f);
 }
 
+TEST(CookClip, KeepsHundredsOfNodesThatShareNoTimes) {
+    Random random(8);
+    const std::vector<Node> nodes(400);
+    KeyframeClip clip;
+    for (std::uint32_t node = 0; node < nodes.size(); ++node) {
+        clip.channels.push_back(random_channel(random, node, translation, Interpolation::linear, false));
+    }
+    EXPECT_LE(largest_error(cook(clip, nodes), clip, nodes, 0.1f), 1e-4f);
+}
+
+TEST(CookClip, AHugeCharacterIsAsExactAsFloatsAllowAndGetsNoWarning) {
+    std::vector<Node> nodes = skeleton(30);
+    nodes[0].transform.scale = glm::vec3(1000.0f);
+    const Cooked cooked = cook(sway(nodes, 30), nodes, std::vector(30, NodeReach{.radius = 0.1f}));
+    EXPECT_LT(cooked.clip.info().error_m, 2e-3f);
+    EXPECT_EQ(cooked.diagnostics.at(0).severity, Severity::note);
+}
+
 TEST(CookClip, KeepsMorphWeightsOfEachNode) {
     std::vector<Node> nodes(3);
     nodes[0].morph_weights = {0.5f, 0.25f};
@@ -174,7 +211,7 @@ TEST(CookClip, KeepsMorphWeightsOfEachNode) {
     for (const auto interpolation : {Interpolation::step, Interpolation::linear, Interpolation::cubic}) {
         KeyframeChannel channel{
             .node = 2, .property = morph_weights, .interpolation = interpolation, .times_s = {0, 1, 3}};
-        channel.values.resize(interpolation == Interpolation::cubic ? 9 * 70 : 3 * 70);
+        channel.values.resize(nodes[2].morph_weights.size() * (interpolation == Interpolation::cubic ? 9 : 3));
         for (float& value : channel.values) value = random.real();
         const Cooked cooked = cook({.channels = {channel}}, nodes, std::vector(3, NodeReach{.morph_m = 2}));
         for (const float time_s : {0.0f, 0.4f, 1.0f, 2.2f, 3.0f}) {
@@ -270,7 +307,7 @@ TEST(CookClip, TheBytesAreTheSameOnEveryMachine) {
             clip.channels.push_back(random_channel(random, node, property, static_cast<Interpolation>(node), true));
         }
     }
-    EXPECT_EQ(to_string(hash_bytes(cook(clip, nodes).clip.bytes())), "c94d5fb4803b3f4a51c7682e0b4a6361");
+    EXPECT_EQ(to_string(hash_bytes(cook(clip, nodes).clip.bytes())), "450860d88733322e79655ecc30a8d25e");
 }
 
 TEST(CookClip, KeepsEveryVertexOfTheCorpusCharactersInsideTheBound) {
@@ -430,6 +467,23 @@ TEST(Blend, WeighsLayersByNodeAndTakesTheShortWayRound) {
     EXPECT_EQ(a.locals[2], nodes[2].transform);
     EXPECT_EQ(a.morph_weights, (std::vector{0.5f, 0.5f}));
     EXPECT_TRUE(failed_with(blend(rig, std::array{BlendLayer{}}, a), codes::animation_wrong_size));
+}
+
+TEST(Jobs, AllocateNothing) {
+    const std::vector<Node> nodes = skeleton(100);
+    const Cooked cooked = cook(sway(nodes, 10, {translation, rotation}), nodes);
+    Pose pose = cooked.rig.rest_pose();
+    const std::array<BlendLayer, 2> layers = {{{.pose = pose}, {.pose = cooked.rig.rest_pose()}}};
+    std::vector<glm::mat4> world(nodes.size());
+    std::array<glm::mat4, 1> matrices{};
+
+    const std::size_t before = allocations;
+    ASSERT_GT(before, 0);
+    const bool done = sample(cooked.rig, cooked.clip, 7.1f, Wrap::loop, pose) && blend(cooked.rig, layers, pose) &&
+                      world_pose(cooked.rig, pose.locals, world) &&
+                      skinning_matrices(std::array{99u}, std::array{glm::mat4(1.0f)}, world, matrices);
+    EXPECT_EQ(allocations, before);
+    EXPECT_TRUE(done);
 }
 
 TEST(WorldPose, AgreesWithPlainMatrixProductsForAnyCount) {

@@ -23,8 +23,9 @@ struct Character {
         std::vector<std::vector<const Primitive*>> meshes;
         for (const interchange::SourceMesh& mesh : model.meshes) {
             meshes.emplace_back();
-            for (const interchange::SourcePrimitive& primitive : mesh.primitives)
+            for (const interchange::SourcePrimitive& primitive : mesh.primitives) {
                 meshes.back().push_back(&primitive.geometry);
+            }
         }
         reach = measure_reach(model.nodes, model.skins, meshes);
     }

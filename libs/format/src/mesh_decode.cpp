@@ -1,6 +1,7 @@
 // What a shader does with a cooked mesh, on the CPU.
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "galley/format/mesh.hpp"
 
@@ -97,7 +98,7 @@ glm::vec4 decode(const Stream& stream, std::size_t element) {
         return {decode_octahedral(packed), stream.components == 4 ? handedness : 0.0f};
     }
     glm::vec4 value(0.0f);
-    for (int axis = 0; axis < 4 && axis < static_cast<int>(stream.components); ++axis) {
+    for (int axis = 0; axis < 4 && std::cmp_less(axis, stream.components); ++axis) {
         const std::size_t position = element * stream.components + axis;
         if (stream.encoding == Encoding::float32) {
             value[axis] = load<float>(stream, position);

@@ -49,9 +49,10 @@ void run_meshoptimizer(std::vector<Vertex>& vertices, std::vector<std::uint32_t>
         levels.push_back(std::move(level));
     }
     indices = {};
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-        meshopt_optimizeVertexCache(level->data(), level->data(), level->size(), count);
-        indices.append_range(*level);
+    for (; !levels.empty(); levels.pop_back()) {
+        std::vector<std::uint32_t>& level = levels.back();
+        meshopt_optimizeVertexCache(level.data(), level.data(), level.size(), count);
+        indices.append_range(level);
     }
     meshopt_optimizeVertexFetch(vertices.data(), indices.data(), indices.size(), vertices.data(), count,
                                 sizeof(Vertex));
@@ -60,8 +61,9 @@ void run_meshoptimizer(std::vector<Vertex>& vertices, std::vector<std::uint32_t>
 // A rough ball, with a seam and two poles, and with tangents supplied.
 Primitive boulder() {
     Primitive ball = uv_sphere(1, 500, 1000);
-    for (glm::vec3& p : ball.positions)
+    for (glm::vec3& p : ball.positions) {
         p *= 1 + 0.05f * std::sin(9 * p.x) * std::sin(14 * p.y) + 0.01f * std::sin(70 * p.z);
+    }
     return ball;
 }
 

@@ -195,8 +195,9 @@ void PackedMorphs::select(std::span<const std::uint32_t> vertices) {
     std::vector<std::uint32_t> kept;
     std::vector<std::uint32_t> kept_starts{0};
     for (const std::uint32_t vertex : vertices) {
-        for (std::uint32_t delta = starts.words[vertex]; delta < starts.words[vertex + 1]; ++delta)
+        for (std::uint32_t delta = starts.words[vertex]; delta < starts.words[vertex + 1]; ++delta) {
             kept.push_back(delta);
+        }
         kept_starts.push_back(static_cast<std::uint32_t>(kept.size()));
     }
     starts.words = std::move(kept_starts);

@@ -97,8 +97,9 @@ private:
         for (std::size_t vertex = 0; vertex * stride_ < values_.size(); ++vertex) {
             const glm::vec4 value = value_of(vertex);
             range.include(value);
-            for (int axis = 0; axis < components; ++axis)
+            for (int axis = 0; axis < components; ++axis) {
                 values_[vertex * stride_ + weights_.size() + axis] = value[axis];
+            }
         }
         weights_.insert(weights_.end(), components, weight);
         return longest_side(range);
@@ -112,8 +113,9 @@ private:
 std::vector<glm::vec3> decode_positions(const Vertices& vertices) {
     const format::Stream stream = vertices.positions.view();
     std::vector<glm::vec3> positions(vertices.count);
-    for (std::size_t vertex = 0; vertex < positions.size(); ++vertex)
+    for (std::size_t vertex = 0; vertex < positions.size(); ++vertex) {
         positions[vertex] = format::decode(stream, vertex);
+    }
     return positions;
 }
 

@@ -71,8 +71,9 @@ Result<Vertices> pack_vertices(const Surface& surface, float position_step, cons
         vertices.uv_sets.push_back(
             pack_values(surface, set.empty() ? zeros : set, "UVs", settings.uv_error, diagnostics));
     }
-    if (!source.colors.empty())
+    if (!source.colors.empty()) {
         vertices.colors = pack_values(surface, source.colors, "colours", color_error, diagnostics);
+    }
     vertices.influences = pack_influences(surface, diagnostics);
     GALLEY_TRY_ASSIGN(vertices.morphs, pack_morphs(surface, position_step, diagnostics));
     return vertices;

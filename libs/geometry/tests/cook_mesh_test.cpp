@@ -179,8 +179,8 @@ TEST(CookMesh, WholeNumbersStayCompactAndExactOverAWideRange) {
 }
 
 TEST(CookMesh, GivesTheSameBytesAndMessagesOnAnyNumberOfThreads) {
-    std::vector<Primitive> primitives;
-    for (std::uint32_t i = 0; i < 12; ++i) primitives.push_back(terrain(4, 40 - 3 * i));
+    std::vector<Primitive> primitives(12);
+    for (std::uint32_t i = 0; i < primitives.size(); ++i) primitives[i] = terrain(4, 40 - 3 * i);
     std::vector<MeshPart> parts;
     parts.reserve(primitives.size());
     for (const Primitive& primitive : primitives) parts.push_back({.primitive = &primitive, .tangent_uv_set = 0});
@@ -200,8 +200,9 @@ TEST(CookMesh, KeepsLinesInOrder) {
     EXPECT_EQ(result.topology, Topology::lines);
     EXPECT_TRUE(result.normals.empty());
     ASSERT_EQ(result.indices.size(), 6);
-    for (std::size_t i = 0; i < 6; ++i)
+    for (std::size_t i = 0; i < 6; ++i) {
         EXPECT_EQ(result.positions[result.indices[i]], lines.positions[lines.indices[i]]);
+    }
 }
 
 TEST(CookMesh, WeldsEqualVerticesAndDropsUnusedOnes) {
@@ -462,8 +463,9 @@ TEST(Levels, TilesOfAnySizeMeetAtAnyLevel) {
     const auto seam = [](const Primitive& tile, bool reversed) {
         std::set<std::pair<Point, Point>> edges;
         for (const auto& [from, to] : open_edges(tile)) {
-            if (std::get<0>(from) == 2 && std::get<0>(to) == 2)
+            if (std::get<0>(from) == 2 && std::get<0>(to) == 2) {
                 edges.emplace(reversed ? to : from, reversed ? from : to);
+            }
         }
         return edges;
     };

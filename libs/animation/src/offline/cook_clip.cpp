@@ -21,6 +21,10 @@ constexpr std::size_t balancing_rounds = 6;
 constexpr std::size_t balancing_work = 2'000'000;
 /// Before giving up on the bound.
 constexpr int tightening_rounds = 12;
+/// How many times one float's rounding may add up along a limb.
+constexpr double rounding_along_limb = 4;
+/// What the search aims for, as a share of the bound: the error can be a little larger between the times measured.
+constexpr double margin = 0.98;
 
 bool in_range(float value) {
     return std::abs(value) <= largest_value;
@@ -121,7 +125,9 @@ public:
     Result<Attempt> run() {
         for (std::size_t i = 0; i < curves_.size(); ++i) refit(i, meter_.first_tolerance(curves_[i]));
         GALLEY_TRY(measure());
-        const std::size_t rounds = std::min(balancing_rounds, balancing_work / (meter_.work() + 1));
+        // Loosening on the word of a measurement that skips keys could break the bound unseen.
+        const std::size_t rounds =
+            meter_.sees_every_key() ? std::min(balancing_rounds, balancing_work / (meter_.work() + 1)) : 0;
         for (std::size_t round = 0; round < rounds; ++round) GALLEY_TRY(balance());
         for (int round = 0; round < tightening_rounds && !latest_.holds(); ++round) GALLEY_TRY(tighten());
         return best_;
@@ -176,14 +182,14 @@ private:
 
 void report_error(const Attempt& attempt, float bound_m, Diagnostics& diagnostics) {
     const double error_mm = 1000 * attempt.measured.error_m;
-    if (!attempt.holds()) {
+    if (attempt.worst > rounding_along_limb) {
         warn(diagnostics, codes::clip_above_bound,
              "its error could not be brought under {:.3g} mm, and is {:.3g} mm; check the model's scale, or raise the "
              "bound",
              1000 * bound_m, error_mm);
     } else if (attempt.measured.error_m > bound_m) {
         note(diagnostics, codes::clip_above_bound,
-             "its error is {:.3g} mm, since it goes so far from the origin that floats are no finer", error_mm);
+             "its error is {:.3g} mm, since floats are no finer at the distances that it spans", error_mm);
     }
 }
 
@@ -201,7 +207,7 @@ Result<Bytes> cook_clip(const KeyframeClip& clip, std::span<const Node> nodes, s
     GALLEY_TRY_ASSIGN(const std::vector<Curve> curves, make_curves(clip, nodes, rig, diagnostics));
 
     format::ClipInfo info = describe(clip, rig);
-    const ErrorMeter meter(rig, nodes, reach, curves, settings.error_m);
+    const ErrorMeter meter(rig, nodes, reach, curves, margin * settings.error_m);
     GALLEY_TRY_ASSIGN(const Attempt best, Search(info, rig, curves, meter).run());
     report_error(best, settings.error_m, diagnostics);
     info.error_m = static_cast<float>(best.measured.error_m);

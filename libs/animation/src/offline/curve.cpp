@@ -143,8 +143,9 @@ Curve make_curve(const KeyframeChannel& channel, std::size_t component, std::siz
     const auto read = [&](std::size_t element) {
         glm::vec4 value(0.0f);
         const std::size_t count = channel.property == AnimatedProperty::morph_weights ? 1 : width;
-        for (std::size_t i = 0; i < count; ++i)
+        for (std::size_t i = 0; i < count; ++i) {
             value[static_cast<int>(i)] = channel.values[element * width + component + i];
+        }
         return value;
     };
     curve.values.reserve(curve.times_s.size());

@@ -54,28 +54,28 @@ double separation(const Affine& a, const Affine& b, double radius) {
     return glm::distance(a.origin, b.origin) + radius * largest_stretch(a.axes - b.axes);
 }
 
-// Every key's time, and times between. Curves that share no times would make that quadratic, so it is capped.
-std::vector<float> choose_probes(std::span<const Curve> curves) {
-    std::vector<float> keys_s;
-    std::size_t longest = 0;
-    int parts = 2;
-    for (const Curve& curve : curves) {
-        keys_s.append_range(curve.times_s);
-        longest = std::max(longest, curve.times_s.size());
-        if (curve.is_cubic()) parts = 8;
-    }
-    keys_s = sorted_once(std::move(keys_s));
-    const std::size_t stride = keys_s.size() / (4096 + 8 * longest) + 1;
-    std::vector<float> probes_s;
-    for (std::size_t key = 0; key + 1 < keys_s.size(); key += stride) {
-        for (int part = 0; part < parts; ++part) {
-            const double length_s = double{keys_s[key + 1]} - keys_s[key];
-            probes_s.push_back(static_cast<float>(keys_s[key] + length_s * part / parts));
+// Into how many parts a span must be cut for the error in each to be nearly straight.
+std::size_t parts_needed(const Curve& curve) {
+    if (curve.is_cubic()) return 16;
+    double cosine = 1;
+    if (curve.is_rotation() && curve.interpolation == Interpolation::linear) {
+        for (std::size_t key = 1; key < curve.values.size(); ++key) {
+            cosine = std::min<double>(cosine, std::abs(glm::dot(curve.values[key - 1], curve.values[key])));
         }
     }
-    if (!keys_s.empty()) probes_s.push_back(keys_s.back());
-    return probes_s;
+    // About one for every 15 degrees turned.
+    return 2 + static_cast<std::size_t>(11 * std::sqrt(1 - cosine));
 }
+
+/// A measured node, as the source poses it and as the clip does.
+struct Joint {
+    Local source{};
+    Affine wanted{};
+    Affine got{};
+    /// The length of the path to it from the origin, to which rounding in floats is proportional.
+    double path_m = 0;
+    double share = 0;
+};
 
 bool is_morph(const Curve& curve) {
     return curve.property == AnimatedProperty::morph_weights;
@@ -88,11 +88,36 @@ ErrorMeter::ErrorMeter(const Rig& rig, std::span<const Node> nodes, std::span<co
     : rig_(rig),
       curves_(curves),
       limbs_(nodes.size()),
-      probes_s_(choose_probes(curves)),
       transform_bound_m_(std::ranges::any_of(curves, is_morph) ? 0.7 * bound_m : bound_m),
       morph_bound_m_(std::ranges::all_of(curves, is_morph) ? bound_m : 0.3 * bound_m) {
+    choose_probes();
     survey_curves();
     survey_tree(nodes, reach);
+}
+
+void ErrorMeter::choose_probes() {
+    std::vector<float> keys_s;
+    std::size_t longest = 0;
+    std::size_t parts = 1;
+    bool has_steps = false;
+    for (const Curve& curve : curves_) {
+        keys_s.append_range(curve.times_s);
+        longest = std::max(longest, curve.times_s.size());
+        parts = std::max(parts, parts_needed(curve));
+        has_steps |= curve.interpolation == Interpolation::step && curve.times_s.size() > 1;
+    }
+    keys_s = sorted_once(std::move(keys_s));
+    // Curves that share no times would make the work quadratic in their number.
+    const std::size_t stride = keys_s.size() / (1024 + 8 * longest) + 1;
+    sees_every_key_ = stride == 1;
+    for (std::size_t key = 0; key + 1 < keys_s.size(); key += stride) {
+        const double part_s = (double{keys_s[key + 1]} - keys_s[key]) / static_cast<double>(parts);
+        for (std::size_t part = 0; part < parts; ++part) {
+            probes_s_.push_back(static_cast<float>(keys_s[key] + part_s * static_cast<double>(part)));
+        }
+        if (has_steps) probes_s_.push_back(std::max(probes_s_.back(), std::nextafter(keys_s[key + 1], keys_s[key])));
+    }
+    if (!keys_s.empty()) probes_s_.push_back(keys_s.back());
 }
 
 void ErrorMeter::survey_curves() {
@@ -148,6 +173,12 @@ void ErrorMeter::survey_tree(std::span<const Node> nodes, std::span<const NodeRe
         }
     }
     std::ranges::reverse(measured_);
+    for (std::size_t slot = 0; slot < measured_.size(); ++slot) limbs_[measured_[slot]].slot = slot;
+}
+
+std::size_t ErrorMeter::parent_slot(std::size_t slot) const {
+    const std::uint32_t parent = rig_.parents()[measured_[slot]];
+    return parent == no_index ? measured_.size() : limbs_[parent].slot;
 }
 
 double ErrorMeter::first_tolerance(const Curve& curve) const {
@@ -165,13 +196,9 @@ double ErrorMeter::first_tolerance(const Curve& curve) const {
 Measurement ErrorMeter::measure(const format::Clip& clip) const {
     Measurement result{.shares = std::vector(curves_.size(), 0.0)};
     Pose cooked = rig_.rest_pose();
-    std::vector<Local> source(limbs_.size());
-    for (const std::uint32_t node : measured_) source[node] = Local::of(cooked.locals[node]);
-    std::vector<std::pair<Affine, Affine>> worlds(limbs_.size() + 1);
-    std::vector<double> node_shares(limbs_.size() + 1, 0.0);
-    const auto parent_of = [&](std::uint32_t node) {
-        return std::min<std::size_t>(rig_.parents()[node], limbs_.size());
-    };
+    std::vector<Joint> joints(measured_.size() + 1);
+    for (std::size_t slot = 0; slot < measured_.size(); ++slot)
+        joints[slot].source = Local::of(cooked.locals[measured_[slot]]);
     std::vector<std::size_t> keys(curves_.size(), 0);
     double transform_m = 0;
     double morph_m = 0;
@@ -180,31 +207,36 @@ Measurement ErrorMeter::measure(const format::Clip& clip) const {
         apply_tracks(clip, time_s, cooked);
         for (std::size_t i = 0; i < curves_.size(); ++i) {
             const Curve& curve = curves_[i];
+            const Limb& limb = limbs_[curve.node];
             const glm::dvec4 value = curve.at(time_s, keys[i]);
-            source[curve.node].set(curve.property, value);
-            if (!is_morph(curve)) continue;
-            const double error_m = std::abs(value.x - cooked.morph_weights[curve.target]) * limbs_[curve.node].morph_m;
-            result.shares[i] = std::max(result.shares[i], error_m / morph_bound_m_);
-            morph_m = std::max(morph_m, error_m);
+            if (is_morph(curve)) {
+                const double error_m = std::abs(value.x - cooked.morph_weights[curve.target]) * limb.morph_m;
+                result.shares[i] = std::max(result.shares[i], error_m / morph_bound_m_);
+                morph_m = std::max(morph_m, error_m);
+            } else {
+                joints[limb.slot].source.set(curve.property, value);
+            }
         }
-        for (const std::uint32_t node : measured_) {
-            auto& [wanted, got] = worlds[node];
-            wanted = worlds[parent_of(node)].first.then(source[node]);
-            got = worlds[parent_of(node)].second.then(Local::of(cooked.locals[node]));
-            const Limb& limb = limbs_[node];
-            const double error_m = separation(wanted, got, limb.radius);
-            const double size_m = glm::length(wanted.origin) + limb.parent_scale * limb.scale * limb.radius;
-            node_shares[node] =
-                std::max(node_shares[node], error_m / std::max(transform_bound_m_, float_precision * size_m));
+        for (std::size_t slot = 0; slot < measured_.size(); ++slot) {
+            const Limb& limb = limbs_[measured_[slot]];
+            const Joint& parent = joints[parent_slot(slot)];
+            Joint& joint = joints[slot];
+            joint.wanted = parent.wanted.then(joint.source);
+            joint.got = parent.got.then(Local::of(cooked.locals[measured_[slot]]));
+            joint.path_m = parent.path_m + glm::distance(joint.wanted.origin, parent.wanted.origin);
+            const double error_m = separation(joint.wanted, joint.got, limb.radius);
+            const double size_m = joint.path_m + limb.parent_scale * limb.scale * limb.radius;
+            joint.share = std::max(joint.share, error_m / std::max(transform_bound_m_, float_precision * size_m));
             transform_m = std::max(transform_m, error_m);
         }
     }
 
-    for (auto node = measured_.rbegin(); node != measured_.rend(); ++node) {
-        node_shares[parent_of(*node)] = std::max(node_shares[parent_of(*node)], node_shares[*node]);
+    for (std::size_t slot = measured_.size(); slot-- > 0;) {
+        double& share = joints[parent_slot(slot)].share;
+        share = std::max(share, joints[slot].share);
     }
     for (std::size_t i = 0; i < curves_.size(); ++i) {
-        if (!is_morph(curves_[i])) result.shares[i] = node_shares[curves_[i].node];
+        if (!is_morph(curves_[i])) result.shares[i] = joints[limbs_[curves_[i].node].slot].share;
     }
     result.error_m = transform_m + morph_m;
     return result;

@@ -30,6 +30,9 @@ public:
     /// What one measurement costs, in nodes posed.
     [[nodiscard]] std::size_t work() const { return probes_s_.size() * (measured_.size() + 1); }
 
+    /// False if the curves have so many different times between them that only some are measured.
+    [[nodiscard]] bool sees_every_key() const { return sees_every_key_; }
+
     /// Poses both at every key and between keys. Far from the origin, an error is allowed to be what a float's is.
     [[nodiscard]] Measurement measure(const format::Clip& clip) const;
 
@@ -51,12 +54,18 @@ private:
         int curves_below = 0;
         /// The ends of the branches that start at it.
         int tips = 0;
+        /// Its position in `measured_`.
+        std::size_t slot = 0;
         bool is_animated = false;
         bool leads_to_animated = false;
     };
 
+    void choose_probes();
     void survey_curves();
     void survey_tree(std::span<const Node> nodes, std::span<const NodeReach> reach);
+
+    /// Where a measured node's parent is in `measured_`; for a root, one past the end.
+    [[nodiscard]] std::size_t parent_slot(std::size_t slot) const;
 
     const Rig& rig_;
     std::span<const Curve> curves_;
@@ -64,6 +73,7 @@ private:
     /// The animated nodes and their ancestors, parents first.
     std::vector<std::uint32_t> measured_;
     std::vector<float> probes_s_;
+    bool sees_every_key_ = true;
     double transform_bound_m_;
     double morph_bound_m_;
 };

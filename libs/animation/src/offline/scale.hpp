@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include <glm/mat3x3.hpp>
 
@@ -26,7 +27,8 @@ namespace galley::animation {
     if (cube == 0) return std::sqrt(mean);
     const double determinant = on.x * on.y * on.z + 2 * off.x * off.y * off.z - glm::dot(on, off * off);
     const double s = std::sqrt(std::clamp(0.5 + determinant / (4 * cube), 0.0, 1.0));
-    return std::sqrt(mean + 2 * spread * (0.5 + s * (0.5774 - 0.0774 * s)));
+    const double cosine = 0.5 + 0.5 * s + (std::numbers::inv_sqrt3 - 0.5) * s * (1 - s);
+    return std::sqrt(mean + 2 * spread * cosine);
 }
 
 }  // namespace galley::animation
