@@ -1,8 +1,11 @@
+find_package(TBB CONFIG REQUIRED GLOBAL)
+
 galley_module(texture USES core ktx)
+target_link_libraries(galley_texture PRIVATE TBB::tbb)
 galley_use_highway(galley_texture)
 # Their short loops over vectors must be unrolled for the vectors to stay in registers.
 set_source_files_properties(src/bc4_encoder.cpp src/bc7_encoder.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-galley_tests(texture)
+galley_tests(texture LIBRARIES TBB::tbb)
 if(GALLEY_TESTS)
     galley_use_highway(texture_tests)
 endif()

@@ -21,10 +21,13 @@ inline constexpr std::array<std::string_view, 8> image_extensions{".png", ".jpg"
 /// Whether a file name or path ends in one of image_extensions, in any letter case.
 [[nodiscard]] bool has_image_extension(std::string_view name);
 
+/// Checked before memory is taken. Each field's name is its key under `[limits]` in galley.toml.
 struct ImageLimits {
-    std::uint32_t max_side = 32768;
-    /// At 4 bytes a texel, or 16 for a float image.
-    std::uint64_t max_decoded_bytes = 1ULL << 32;
+    std::uint64_t image_side = 32768;
+    /// Once decoded, at 4 bytes a texel, or 16 for a float image.
+    std::uint64_t image_bytes = std::uint64_t{4} << 30;
+
+    friend bool operator==(const ImageLimits&, const ImageLimits&) = default;
 };
 
 /// Reads only the header, so it is quick, and the reader's info() can budget the work. Damage further on is an error

@@ -13,15 +13,15 @@
 
 namespace galley::texture {
 
-/// Rises whenever the same file and settings would give other bytes: by a change to a decoder, the mips or an encoder.
-inline constexpr std::uint32_t cook_version = 1;
-
 struct CookedTexture {
     SharedBytes ktx2{};
     ktx::Layout layout{};
     /// Of the top level, over the channels that it stores; infinite if it is exact. For BC6H it is taken over the bits
     /// of the half floats, which are close to logarithmic.
     double psnr_db = 0;
+    /// The settings' `alpha` or `channel` left out, or read in their own way, something that this image holds. If not,
+    /// the bytes are those that leaving both unset would give.
+    bool dropped_channels = false;
 };
 
 /// Decodes, filters and encodes an unread image in strips, so it is never whole in memory. Only the decoding is serial:

@@ -52,6 +52,7 @@ struct TextureSettings {
     /// data rather than lose a channel.
     std::optional<std::uint8_t> channel{};
     /// Unset is blended for colour and independent for data. Opaque images give the same bytes whichever it is.
+    /// Where the format stores no alpha, `ignored` says that it is not missed.
     std::optional<AlphaUse> alpha{};
     /// For a cutout: a texel shows if its alpha is at least this.
     float alpha_cutoff = 0.5f;
