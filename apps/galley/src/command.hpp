@@ -23,6 +23,8 @@ using Action = std::function<Result<Exit>()>;
 /// Declares a command's options on its CLI::App and returns its work.
 using Command = Action(CLI::App& command);
 
+Command texture_command;
+
 inline void add_json_flag(CLI::App& command, bool& json) {
     command.add_flag("--json", json, "Print the result as one JSON value");
 }

@@ -34,6 +34,7 @@ Result<Exit> parse_and_run(std::span<char*> arguments) {
         CLI::App* const command = program.add_subcommand(name);
         command->callback([&chosen, action = declare(*command)] { chosen = action; });
     };
+    add("texture", texture_command);
 
     try {
         program.parse(static_cast<int>(arguments.size()), arguments.data());
