@@ -20,4 +20,15 @@ target_link_libraries(galley_interchange PRIVATE zlib-ng::zlib libjpeg-turbo::jp
 set_source_files_properties(src/image/exr_reader.cpp PROPERTIES COMPILE_DEFINITIONS
                             GALLEY_OPENEXR_CORE="$<TARGET_SONAME_FILE_NAME:OpenEXR::OpenEXRCore>")
 
+# Assimp runs in a program of its own: src/classic/classic_model.hpp says why.
+find_package(assimp CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+file(GLOB worker_sources CONFIGURE_DEPENDS assimp_worker/*.cpp)
+add_executable(galley-assimp ${worker_sources} src/classic/classic_model.cpp src/finish_model.cpp src/import_context.cpp)
+target_include_directories(galley-assimp PRIVATE include src)
+target_link_libraries(galley-assimp PRIVATE galley::core assimp::assimp nlohmann_json::nlohmann_json)
+add_dependencies(galley_interchange galley-assimp)
+set_source_files_properties(src/classic/reader.cpp PROPERTIES
+                            COMPILE_DEFINITIONS GALLEY_ASSIMP_WORKER="$<TARGET_FILE:galley-assimp>")
+
 galley_tests(interchange LIBRARIES draco::draco_static meshoptimizer::meshoptimizer)

@@ -1,6 +1,7 @@
 #include "finish_model.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <span>
 
@@ -57,7 +58,7 @@ void finish_nodes(SourceModel& model, ImportContext& context) {
         for (Transform& instance : node.instances) normalize_rotation(instance.rotation, place, context);
         finish_skin_use(node, model, place, context);
     }
-    const std::vector<glm::mat4> world = world_matrices(model);
+    const std::vector<glm::mat4> world = galley::world_matrices(model.nodes);
     for (std::size_t index = 0; index < world.size(); ++index) {
         if (!std::ranges::all_of(std::span(glm::value_ptr(world[index]), 16),
                                  [](float x) { return std::isfinite(x); })) {
@@ -164,6 +165,15 @@ void add_scene_of_all_roots(SourceModel& model) {
 }
 
 }  // namespace
+
+bool replace_non_finite(std::span<float> values) {
+    // A loop over integers with no early exit is one that the compiler vectorises.
+    constexpr std::uint32_t exponent = 0x7f800000;
+    std::uint32_t found = 0;
+    for (const float value : values) found |= (std::bit_cast<std::uint32_t>(value) & exponent) == exponent ? 1U : 0U;
+    if (found != 0) std::ranges::replace_if(values, [](float value) { return !std::isfinite(value); }, 0.0f);
+    return found != 0;
+}
 
 Transform decompose(const glm::mat4& matrix, Place place, ImportContext& context) {
     const Transform transform = Transform::from_matrix(matrix);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "classic/reader.hpp"
 #include "finish_model.hpp"
 #include "gltf/reader.hpp"
 #include "import_context.hpp"
@@ -10,9 +11,20 @@
 namespace galley::interchange {
 namespace {
 
+/// Nothing for glTF. A binary file says what it is, whatever its extension.
+std::optional<classic::Format> classic_format(std::string_view name, std::string_view contents) {
+    if (contents.starts_with("glTF")) return std::nullopt;
+    const std::string extension = extension_of(name);
+    if (contents.starts_with("Kaydara FBX Binary") || extension == ".fbx") return classic::Format::fbx;
+    if (extension == ".obj") return classic::Format::obj;
+    return std::nullopt;
+}
+
 Result<SourceModel> read_model(std::string_view name, ImportContext& context) {
     GALLEY_TRY_ASSIGN(const SharedBytes file, context.read(name));
-    SourceModel model = gltf::read(file, context);
+    if (file.empty()) return fail(codes::model_malformed, "the file is empty");
+    const std::optional<classic::Format> format = classic_format(name, as_text(file));
+    SourceModel model = format ? classic::read(file, *format, context) : gltf::read(file, context);
     GALLEY_TRY(context.status());
     finish_model(model, context);
     GALLEY_TRY(context.status());

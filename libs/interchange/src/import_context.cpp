@@ -31,6 +31,24 @@ std::string named(std::string_view kind, std::string_view name) {
     return formatted("{} \"{}\"", kind, name);
 }
 
+Result<std::string_view> without_byte_order_mark(std::string_view text) {
+    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+        return fail(codes::model_malformed, "it is in UTF-16; save it as UTF-8");
+    }
+    return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+std::string utf8_name(std::string_view name) {
+    if (is_utf8(name)) return std::string(name);
+    std::string result;
+    for (const char letter : name) {
+        const auto code = static_cast<unsigned char>(letter);
+        if (code >= 0x80) result += static_cast<char>(0xc0 | code >> 6);
+        result += static_cast<char>(code >= 0x80 ? code & 0xbf : code);
+    }
+    return result;
+}
+
 bool is_remote(std::string_view path) {
     return scheme_length(path) > 1 || path.starts_with("//") || path.starts_with("\\\\");
 }
@@ -67,6 +85,10 @@ void ImportContext::report(Severity severity, std::string_view code, Place place
     entries_.push_back({.first = std::move(first), .text = std::move(text)});
 }
 
+void ImportContext::adopt(Diagnostics diagnostics) {
+    for (Diagnostic& diagnostic : diagnostics) entries_.push_back({.first = std::move(diagnostic), .text = {}});
+}
+
 Diagnostics ImportContext::diagnostics() const {
     Diagnostics all;
     for (const Entry& entry : entries_) {
@@ -74,6 +96,13 @@ Diagnostics ImportContext::diagnostics() const {
         if (entry.repeats > 0) all.back().message += formatted(" (and {} more)", entry.repeats);
     }
     return all;
+}
+
+void ImportContext::check_count(Place place, std::uint64_t count) {
+    if (count <= limits_.model_objects) return;
+    fail(codes::model_too_large, place,
+         "it has over {} entries; if that is right, raise model_objects under [limits] in galley.toml",
+         limits_.model_objects);
 }
 
 bool ImportContext::reserve(Place place, std::uint64_t count, std::uint64_t bytes_each) {
@@ -113,7 +142,6 @@ Result<std::string> ImportContext::locate(Place place, std::string_view path) {
 
 Result<SharedBytes> ImportContext::read(std::string_view located) {
     GALLEY_TRY_ASSIGN(SharedBytes bytes, files_.read(located));
-    if (bytes.empty()) return galley::fail(codes::model_malformed, "the file is empty");
     if (as_text(bytes).starts_with("version https://git-lfs")) {
         return galley::fail(codes::model_malformed, "the file is a Git LFS pointer; run `git lfs pull`");
     }

@@ -79,15 +79,21 @@ public:
         report(Severity::note, code, place, pattern.get(), formatted(pattern, args...));
     }
 
+    /// Takes over diagnostics that were made elsewhere.
+    void adopt(Diagnostics diagnostics);
+
     /// In the order they first arose, with repeats folded.
     [[nodiscard]] Diagnostics diagnostics() const;
+
+    /// Fails the import if a list is too long.
+    void check_count(Place place, std::uint64_t count);
 
     /// Asks leave to allocate. False past the limits, which fails the import, and false once it has failed.
     [[nodiscard]] bool reserve(Place place, std::uint64_t count, std::uint64_t bytes_each);
 
     /// The file at `path` from the model's folder. Backslashes and the wrong case are repaired, with a warning.
     [[nodiscard]] Result<std::string> locate(Place place, std::string_view path);
-    /// Refuses an empty file and a Git LFS pointer.
+    /// Refuses a Git LFS pointer.
     [[nodiscard]] Result<SharedBytes> read(std::string_view located);
 
 private:
@@ -108,6 +114,12 @@ private:
     std::uint64_t read_bytes_ = 0;
     std::uint64_t reserved_bytes_ = 0;
 };
+
+/// Refuses UTF-16.
+[[nodiscard]] Result<std::string_view> without_byte_order_mark(std::string_view text);
+
+/// A name from a format that states no encoding. What is not UTF-8 is taken for Latin-1.
+[[nodiscard]] std::string utf8_name(std::string_view name);
 
 /// Whether a path starts with a scheme or a host, as "https://" and "\\server" do.
 [[nodiscard]] bool is_remote(std::string_view path);

@@ -1,5 +1,7 @@
 #include "model_fixture.hpp"
 
+#include "galley/interchange/image_file.hpp"
+
 namespace galley::interchange {
 namespace {
 
@@ -94,6 +96,11 @@ void expect_valid(const SourceModel& model) {
     for (const SourceScene& scene : model.scenes) {
         for (const std::uint32_t root : scene.roots) EXPECT_EQ(model.nodes.at(root).parent, no_index);
     }
+}
+
+std::vector<std::uint8_t> texels_of(const SourceModel& model, MapSlot slot) {
+    Diagnostics ignored;
+    return must(decode_image(model.images.at(must(model.materials.at(0).map(slot)).texture).bytes, {}, ignored)).rgba;
 }
 
 Result<SourceModel> ModelTest::load(std::string_view name) {

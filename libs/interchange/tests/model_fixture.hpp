@@ -36,6 +36,9 @@ inline ::testing::AssertionResult near(const Aabb& a, const Aabb& b, float toler
 /// Adds a failure for each promise of source_model.hpp that `model` breaks.
 void expect_valid(const SourceModel& model);
 
+/// The RGBA texels of an embedded map of the first material.
+std::vector<std::uint8_t> texels_of(const SourceModel& model, MapSlot slot);
+
 /// Imports files from a scratch folder, and records what the importer reads.
 class ModelTest : public ::testing::Test, private SourceFiles {
 protected:

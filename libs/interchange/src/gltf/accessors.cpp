@@ -10,6 +10,8 @@
 
 #include <glm/ext/vector_uint4_sized.hpp>
 
+#include "finish_model.hpp"
+
 namespace galley::interchange::gltf {
 namespace {
 
@@ -71,16 +73,6 @@ void convert_picked(const Accessor& accessor, std::span<const std::uint32_t> pic
         while (end < picked.size() && picked[end] == picked[end - 1] + 1) ++end;
         convert_range(accessor, picked[first], end - first, out + first * accessor.width);
     }
-}
-
-/// Whether there were any.
-bool replace_non_finite(std::span<float> values) {
-    // A loop over integers with no early exit is one that the compiler vectorises.
-    constexpr std::uint32_t exponent = 0x7f800000;
-    std::uint32_t found = 0;
-    for (const float value : values) found |= (std::bit_cast<std::uint32_t>(value) & exponent) == exponent ? 1U : 0U;
-    if (found != 0) std::ranges::replace_if(values, [](float value) { return !std::isfinite(value); }, 0.0f);
-    return found != 0;
 }
 
 template <class T>

@@ -111,11 +111,7 @@ Json Json::required() const {
 
 bool Json::within_limit(std::size_t count) const {
     ImportContext& context = document_->context_;
-    if (count > context.limits().model_objects) {
-        context.fail(codes::model_too_large, *this,
-                     "has over {} entries; if that is right, raise model_objects under [limits] in galley.toml",
-                     context.limits().model_objects);
-    }
+    context.check_count(*this, count);
     return context.reserve(*this, count, sizeof(Json));
 }
 

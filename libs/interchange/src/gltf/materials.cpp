@@ -2,11 +2,10 @@
 #include <limits>
 
 #include "gltf/reader.hpp"
+#include "gltf/specular_glossiness.hpp"
 
 namespace galley::interchange::gltf {
 namespace {
-
-using SourceMap = BasicMap<std::uint32_t>;
 
 /// OpenGL's numbers.
 Wrap read_wrap(const Json& json, ImportContext& context) {
@@ -202,12 +201,28 @@ Json map_info(const Json& material, std::size_t slot) {
     return holder.starts_with("KHR_") ? material.extension(holder)[key] : material[holder][key];
 }
 
-SourceMaterial read_material(const Json& object, Textures& textures) {
+SpecularGlossiness read_specular_glossiness(const Json& extension, Textures& textures) {
+    SpecularGlossiness result{.diffuse_map = textures.map(extension["diffuseTexture"]),
+                              .specular_glossiness_map = textures.map(extension["specularGlossinessTexture"])};
+    extension["diffuseFactor"].read(result.diffuse, 0, 1);
+    extension["specularFactor"].read(result.specular, 0, 1);
+    extension["glossinessFactor"].read(result.glossiness, 0, 1);
+    return result;
+}
+
+SourceMaterial read_material(const Json& object, Textures& textures, TexelBaker& baker, ImportContext& context) {
     SourceMaterial material{.name = object.name(), .extras = object.extras()};
     read_core_parameters(object, material.parameters);
     read_extension_parameters(object, material.parameters);
-    for (std::size_t slot = 0; slot < map_slot_count; ++slot)
-        material.maps[slot] = textures.map(map_info(object, slot));
+    const Json old_model = object.extension("KHR_materials_pbrSpecularGlossiness");
+    for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
+        const bool superseded = old_model && map_places[slot].front() == "pbrMetallicRoughness";
+        if (!superseded) material.maps[slot] = textures.map(map_info(object, slot));
+    }
+    if (old_model) {
+        convert(read_specular_glossiness(old_model, textures), material, baker, old_model);
+        context.warn(codes::model_approximated, old_model, "converted to metallic-roughness");
+    }
     return material;
 }
 
@@ -215,8 +230,9 @@ SourceMaterial read_material(const Json& object, Textures& textures) {
 
 void read_materials(Reader& reader) {
     Textures textures(reader);
+    TexelBaker baker(reader.model, reader.context);
     for (const Json& object : reader.list_of<SourceMaterial>(reader.root["materials"])) {
-        reader.model.materials.push_back(read_material(object, textures));
+        reader.model.materials.push_back(read_material(object, textures, baker, reader.context));
     }
     textures.report_unused_images();
 }

@@ -68,10 +68,7 @@ Result<Chunks> split(const SharedBytes& file) {
         GALLEY_TRY_ASSIGN(chunks, split_glb(file));
     }
     std::string_view& json = chunks.json;
-    if (json.starts_with("\xff\xfe") || json.starts_with("\xfe\xff")) {
-        return fail(codes::model_malformed, "it is in UTF-16; save it as UTF-8");
-    }
-    if (json.starts_with("\xef\xbb\xbf")) json.remove_prefix(3);
+    GALLEY_TRY_ASSIGN(json, without_byte_order_mark(json));
     // Some exporters pad the chunk with zeros, not spaces.
     json = json.substr(0, json.find_last_not_of('\0') + 1);
     if (const std::size_t start = json.find_first_not_of(" \t\r\n");

@@ -29,6 +29,8 @@ struct ImportLimits {
     std::uint64_t json_nesting = 256;
     /// Entries of any one list: nodes, meshes, accessors, materials and so on.
     std::uint64_t model_objects = 4'000'000;
+    /// Processor time that Assimp may take on each 16 MiB of an FBX or OBJ file.
+    std::uint64_t assimp_seconds = 20;
 
     friend bool operator==(const ImportLimits&, const ImportLimits&) = default;
 };
