@@ -44,7 +44,7 @@ struct MeshPart {
 [[nodiscard]] Result<Bytes> cook_mesh(const Primitive& primitive, const MeshSettings& settings,
                                       Diagnostics& diagnostics);
 
-/// An estimate from above of the most memory that cook_mesh holds at once, besides its input.
+/// An estimate of the most memory that cook_mesh holds at once, besides its input. On real meshes it errs high.
 [[nodiscard]] std::uint64_t estimate_peak_bytes(std::span<const MeshPart> parts, const MeshSettings& settings);
 
 /// For cook keys: these cover all that decides cook_mesh's result.
