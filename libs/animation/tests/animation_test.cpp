@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <new>
 #include <numbers>
 
 #include "characters.hpp"
@@ -15,9 +16,12 @@ namespace {
 thread_local std::size_t allocations = 0;
 }
 
-void* operator new(std::size_t size) {
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
     ++allocations;
-    if (void* const memory = std::malloc(size)) return memory;
+    return std::malloc(size);
+}
+void* operator new(std::size_t size) {
+    if (void* const memory = operator new(size, std::nothrow)) return memory;
     throw std::bad_alloc();
 }
 void operator delete(void* memory) noexcept {
@@ -241,7 +245,7 @@ TEST(CookClip, RemovesWhatInterpolationOrTheRestPoseRestores) {
     EXPECT_EQ(cooked.clip.track_count(), 3);
     ASSERT_EQ(cooked.clip.timelines().size(), 1);
     EXPECT_EQ(cooked.clip.timelines()[0].times_s.size(), 2);
-    EXPECT_EQ(cooked.clip.info().source_bytes, 1000 * 14 * sizeof(float));
+    EXPECT_EQ(cooked.clip.info().source_bytes, sizeof(float) * 1000 * 14);
     EXPECT_EQ(cooked.at(0.5f).locals[1].translation, glm::vec3(1, 2, 3));
     EXPECT_LE(largest_error(cooked, clip, nodes, 0.1f), 1e-4f);
 }

@@ -2,7 +2,6 @@
 #include "galley/format/mesh.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <initializer_list>
 #include <utility>
@@ -67,7 +66,7 @@ public:
     PrimitiveReader(std::span<const std::byte> data, std::size_t file_size) : data_(data), table_budget_(file_size) {}
 
     Result<MeshPrimitive> read(const fb::MeshPrimitive& stored) {
-        if (stored.topology() > fb::MeshTopology::MAX) return wrong("its topology is unknown");
+        if (!are_known(stored.topology())) return wrong("its topology is unknown");
         MeshPrimitive primitive{.topology = static_cast<Topology>(stored.topology()),
                                 .vertex_count = stored.vertex_count(),
                                 .bounds = loaded(*stored.bounds())};
@@ -113,7 +112,7 @@ private:
         if (!stored) return {};
         if (stored->size() * sizeof(T) > table_budget_) return wrong("its lists overlap");
         table_budget_ -= stored->size() * sizeof(T);
-        return std::span(reinterpret_cast<const T*>(stored->Data()), stored->size());
+        return array_of<T>(*stored);
     }
 
     Result<> read_bounds(const fb::MeshPrimitive& stored, MeshPrimitive& primitive) {

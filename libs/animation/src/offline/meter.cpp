@@ -197,8 +197,9 @@ Measurement ErrorMeter::measure(const format::Clip& clip) const {
     Measurement result{.shares = std::vector(curves_.size(), 0.0)};
     Pose cooked = rig_.rest_pose();
     std::vector<Joint> joints(measured_.size() + 1);
-    for (std::size_t slot = 0; slot < measured_.size(); ++slot)
+    for (std::size_t slot = 0; slot < measured_.size(); ++slot) {
         joints[slot].source = Local::of(cooked.locals[measured_[slot]]);
+    }
     std::vector<std::size_t> keys(curves_.size(), 0);
     double transform_m = 0;
     double morph_m = 0;
