@@ -23,6 +23,14 @@ using Action = std::function<Result<Exit>()>;
 /// Declares a command's options on its CLI::App and returns its work.
 using Command = Action(CLI::App& command);
 
+Command cook_command;
+Command list_command;
+Command inspect_command;
+Command explain_command;
+Command refs_command;
+Command check_command;
+Command init_command;
+Command mv_command;
 Command texture_command;
 
 inline void add_json_flag(CLI::App& command, bool& json) {

@@ -30,10 +30,18 @@ Result<Exit> parse_and_run(std::span<char*> arguments) {
     program.require_subcommand(0, 1);
 
     Action chosen;
-    [[maybe_unused]] const auto add = [&](const std::string& name, Command& declare) {
+    const auto add = [&](const std::string& name, Command& declare) {
         CLI::App* const command = program.add_subcommand(name);
         command->callback([&chosen, action = declare(*command)] { chosen = action; });
     };
+    add("cook", cook_command);
+    add("list", list_command);
+    add("inspect", inspect_command);
+    add("explain", explain_command);
+    add("refs", refs_command);
+    add("check", check_command);
+    add("init", init_command);
+    add("mv", mv_command);
     add("texture", texture_command);
 
     try {

@@ -118,6 +118,10 @@ Result<> write_file(const fs::path& path, std::span<const std::byte> bytes, cons
     return written;
 }
 
+bool is_staging_name(std::string_view name) {
+    return name.starts_with(".galley-") && name.ends_with(".tmp");
+}
+
 Result<> create_folders(const fs::path& path) {
     std::error_code error;
     fs::create_directories(path, error);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 #include <optional>
@@ -64,6 +65,33 @@ std::string byte_count(std::uint64_t bytes) {
     std::size_t unit = 0;
     for (; value >= 1024 && unit + 1 < units.size(); ++unit) value /= 1024;
     return formatted("{:.1f} {}", value, units[unit]);
+}
+
+std::optional<std::uint64_t> parse_byte_count(std::string_view text) {
+    constexpr auto units = std::to_array<std::pair<std::string_view, double>>({
+        {"", 1},
+        {"b", 1},
+        {"kb", 1e3},
+        {"mb", 1e6},
+        {"gb", 1e9},
+        {"tb", 1e12},
+        {"kib", 0x1p10},
+        {"mib", 0x1p20},
+        {"gib", 0x1p30},
+        {"tib", 0x1p40},
+    });
+    double count = 0;
+    const char* const begin = text.data();
+    const auto [end, error] = std::from_chars(begin, begin + text.size(), count);
+    std::string unit = ascii_lower(text.substr(end - begin));
+    std::erase(unit, ' ');
+    for (const auto& [name, size] : units) {
+        const double bytes = count * size;
+        if (error == std::errc{} && unit == name && bytes >= 0 && bytes < 0x1p63) {
+            return static_cast<std::uint64_t>(bytes);
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace galley

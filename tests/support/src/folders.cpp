@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "galley/core/file.hpp"
+#include "galley/core/hash.hpp"
 #include "galley/testing/must.hpp"
 
 namespace galley::testing {
@@ -37,6 +38,16 @@ void TempFolder::write(const fs::path& name, std::string_view text) const {
 
 std::string TempFolder::read(const fs::path& name) const {
     return std::string(as_text(must(read_file(path_ / name))));
+}
+
+std::map<std::string, std::string> contents_of(const fs::path& folder) {
+    std::map<std::string, std::string> contents;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+        const std::string name = entry.path().lexically_relative(folder);
+        if (name.starts_with('.')) continue;
+        contents[name] = entry.is_directory() ? "" : to_string(hash_bytes(must(read_file(entry.path()))));
+    }
+    return contents;
 }
 
 fs::path corpus() {

@@ -65,6 +65,9 @@ struct WriteOptions {
 [[nodiscard]] Result<> write_file(const std::filesystem::path& path, std::span<const std::byte> bytes,
                                   const WriteOptions& options = {});
 
+/// Whether a file name is one that write_file gives a file until it is whole. A killed process may leave one behind.
+[[nodiscard]] bool is_staging_name(std::string_view name);
+
 /// Creates a folder and its parents, if they do not exist.
 [[nodiscard]] Result<> create_folders(const std::filesystem::path& path);
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <format>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -41,5 +42,8 @@ template <class... Args>
 
 /// "812 B", "1.5 MiB".
 [[nodiscard]] std::string byte_count(std::uint64_t bytes);
+
+/// Reads "4096", "1.5 GB" or "512MiB", in any letter case. kB, MB, GB and TB are powers of 1000.
+[[nodiscard]] std::optional<std::uint64_t> parse_byte_count(std::string_view text);
 
 }  // namespace galley

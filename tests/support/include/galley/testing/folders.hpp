@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,6 +30,10 @@ public:
 private:
     std::filesystem::path path_;
 };
+
+/// The hash of every file under a folder by its relative path, and an empty string for every folder. Names that start
+/// with a dot at the top are left out.
+[[nodiscard]] std::map<std::string, std::string> contents_of(const std::filesystem::path& folder);
 
 /// The folder of public test files: $GALLEY_CORPUS, or else the CMake option of that name.
 [[nodiscard]] std::filesystem::path corpus();

@@ -1,0 +1,28 @@
+#include "progress_bar.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <string>
+
+#include "galley/core/text.hpp"
+
+namespace galley::cli {
+
+ProgressBar::ProgressBar() : terminal_(::isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() {
+    if (drawn_) std::fputs("\r\x1b[K", stderr);
+}
+
+void ProgressBar::show(std::size_t done, std::size_t total) {
+    const auto now = std::chrono::steady_clock::now();
+    if (!terminal_ || now < next_draw_) return;
+    next_draw_ = now + std::chrono::milliseconds(50);
+    constexpr std::size_t width = 30;
+    const std::string filled(done * width / total, '#');
+    std::fputs(formatted("\rCooking [{:.<{}}] {}/{}\x1b[K", filled, width, done, total).c_str(), stderr);
+    drawn_ = true;
+}
+
+}  // namespace galley::cli

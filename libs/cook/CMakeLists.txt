@@ -1,0 +1,9 @@
+find_package(TBB CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+
+galley_module(cook USES core format ktx texture geometry interchange animation)
+target_link_libraries(galley_cook PRIVATE TBB::tbb tomlplusplus::tomlplusplus)
+include(step_versions.cmake)
+
+galley_tests(cook LIBRARIES TBB::tbb)
+galley_benchmarks(cook)

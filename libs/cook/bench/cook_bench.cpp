@@ -1,0 +1,152 @@
+// Times the whole `galley cook` process. Each figure is the best of several runs.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <thread>
+
+#include "galley/testing/folders.hpp"
+#include "galley/testing/gltf_builder.hpp"
+#include "galley/testing/images.hpp"
+#include "galley/testing/process.hpp"
+
+namespace galley {
+namespace {
+
+using testing::Finished;
+
+Finished succeed(const std::vector<std::string>& command) {
+    Finished finished = testing::run(command);
+    if (finished.status != 0) throw std::runtime_error(command.front() + " failed: " + finished.err + finished.out);
+    return finished;
+}
+
+Finished best_of(int runs, const std::function<Finished()>& run) {
+    Finished best = run();
+    for (int i = 1; i < runs; ++i) best = std::ranges::min(best, run(), {}, &Finished::wall_s);
+    return best;
+}
+
+/// Sources that all differ, a hundred to a folder. One in ten is a model that uses the image before it.
+class Project {
+public:
+    explicit Project(std::int64_t sources) : sources_(sources) {
+        for (std::int64_t i = 0; i < sources; ++i) {
+            folder_.write("art/" + name(i), i % 10 == 9 ? model(i) : testing::png_file(testing::noise_image(4, 4, i)));
+        }
+        // The second cook finds every file old enough to remember.
+        cook();
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        cook();
+    }
+
+    Finished cook() const {  // NOLINT(modernize-use-nodiscard)
+        return succeed({testing::galley_program(), "cook", folder_ / "art", "-o", folder_ / "out"});
+    }
+
+    void write(const std::string& file, const Bytes& bytes) const { folder_.write("art/" + file, bytes); }
+
+    /// Builds a copy of each source, and gives the command that then has nothing to do.
+    [[nodiscard]] std::vector<std::string> ninja_command() const {
+        std::string text = "rule copy\n  command = cp $in $out\n";
+        for (std::int64_t i = 0; i < sources_; ++i) text += formatted("build copies/{0}: copy art/{0}\n", name(i));
+        folder_.write("build.ninja", text);
+        const std::vector<std::string> command = {"ninja", "--quiet", "-C", folder_.path()};
+        succeed(command);
+        return command;
+    }
+
+private:
+    static std::string name(std::int64_t i) {
+        return formatted("folder{}/asset{}.{}", i / 100, i, i % 10 == 9 ? "glb" : "png");
+    }
+
+    static Bytes model(std::int64_t i) {
+        testing::GltfBuilder gltf;
+        Primitive quad = testing::unit_quad();
+        quad.positions[0].z = static_cast<float>(i) / 1000;
+        const std::uint32_t texture = gltf.add_texture(gltf.add_image(formatted("asset{}.png", i - 1)));
+        gltf.add_node({{"mesh", gltf.add_mesh("Quad", quad, gltf.add_material("Paint", texture))}});
+        return gltf.glb();
+    }
+
+    std::int64_t sources_;
+    testing::TempFolder folder_;
+};
+
+void report(benchmark::State& state, const Finished& ours, const std::map<std::string, double>& counters) {
+    while (state.KeepRunning()) state.SetIterationTime(ours.wall_s);
+    state.counters["peak_MB"] = ours.peak_memory_mb;
+    for (const auto& [name, value] : counters) state.counters[name] = value;
+}
+
+void nothing_to_do(benchmark::State& state) {
+    const Project project(10'000);
+    const Finished ours = best_of(20, [&] { return project.cook(); });
+    if (!testing::find_on_path("ninja")) return report(state, ours, {});
+    const std::vector<std::string> command = project.ninja_command();
+    const Finished ninja = best_of(20, [&] { return succeed(command); });
+    report(state, ours, {{"ninja_ms", ninja.wall_s * 1000}, {"times_faster", ninja.wall_s / ours.wall_s}});
+}
+
+void nothing_to_do_in_ten_times_more(benchmark::State& state) {
+    const Project small(10'000);
+    const Project large(100'000);
+    const Finished usual = best_of(10, [&] { return small.cook(); });
+    const Finished ours = best_of(10, [&] { return large.cook(); });
+    report(state, ours, {{"times_10000", ours.wall_s / usual.wall_s}});
+}
+
+void one_texture_changed(benchmark::State& state) {
+    const Project project(10'000);
+    const Finished idle = best_of(10, [&] { return project.cook(); });
+    std::uint64_t seed = 0;
+    const Finished ours = best_of(10, [&] {
+        project.write("edited.png", testing::png_file(testing::photo_image(1024, 1024, ++seed)));
+        return project.cook();
+    });
+    report(state, ours, {{"ms_over_no_op", (ours.wall_s - idle.wall_s) * 1000}});
+}
+
+void many_textures(benchmark::State& state) {
+    const testing::TempFolder art;
+    const unsigned cores = std::thread::hardware_concurrency();
+    const ktx::Image photo = testing::photo_image(1024, 1024);
+    std::vector<std::jthread> painters;
+    painters.reserve(cores);
+    for (unsigned core = 0; core < cores; ++core) {
+        painters.emplace_back([&, core, image = photo]() mutable {
+            for (unsigned i = 0; i < 24; ++i) {
+                std::ranges::rotate(image.rgba, image.rgba.begin() + std::ptrdiff_t{4} * (1 + core * 1000));
+                art.write(formatted("{}-{}.png", core, i), testing::png_file(image));
+            }
+        });
+    }
+    painters.clear();
+    const auto cook_on = [&](unsigned threads) {
+        const testing::TempFolder out;
+        return succeed(
+            {testing::galley_program(), "cook", art.path(), "-o", out.path(), "-j", std::to_string(threads)});
+    };
+    const Finished one = best_of(2, [&] { return cook_on(1); });
+    const Finished all = best_of(5, [&] { return cook_on(cores); });
+    report(state, all, {{"cores", cores}, {"times_one_core", one.wall_s / all.wall_s}});
+}
+
+void start_up(benchmark::State& state) {
+    report(state, best_of(50, [] { return succeed({testing::galley_program(), "--version"}); }), {});
+}
+
+void once(benchmark::internal::Benchmark* benchmark) {
+    benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+}
+
+BENCHMARK(start_up)->Name("cook/start_up")->Apply(once);
+BENCHMARK(nothing_to_do)->Name("cook/no_op/10000")->Apply(once);
+BENCHMARK(nothing_to_do_in_ten_times_more)->Name("cook/no_op/100000")->Apply(once);
+BENCHMARK(one_texture_changed)->Name("cook/one_texture_changed")->Apply(once);
+BENCHMARK(many_textures)->Name("cook/many_textures")->Apply(once);
+
+}  // namespace
+}  // namespace galley

@@ -1,0 +1,31 @@
+// For tools that take a source or cooked data alike.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "galley/core/diagnostics.hpp"
+#include "galley/core/error.hpp"
+
+namespace galley::cook {
+
+struct Preview {
+    /// A cooked folder.
+    std::filesystem::path folder{};
+    /// The name of the asset that a source file became. Empty if the input was a folder.
+    std::string asset{};
+    /// Of the cook. A source in a folder that failed is an error among these.
+    Diagnostics diagnostics{};
+    /// If the folder is a temporary one, it is removed with the last copy of this.
+    std::shared_ptr<const void> lifetime{};
+};
+
+[[nodiscard]] bool is_cooked_folder(const std::filesystem::path& path);
+
+/// A cooked folder is given back as it is. A source folder, or just one source file, is cooked into a temporary folder,
+/// and nothing is written beside the sources. A file in a project is cooked with that project's settings and name; any
+/// other may refer to files under its own folder, or under the working folder if it lies there.
+[[nodiscard]] Result<Preview> cook_for_preview(const std::filesystem::path& input);
+
+}  // namespace galley::cook

@@ -1,0 +1,114 @@
+// Stores the cook's private records as bytes. Unlike the cooked formats these are a cache: only the build that wrote
+// them reads them, so they need no schema, and anything unreadable is simply made again.
+//
+// A record lists its members in a function `fields()`.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "galley/core/asset_id.hpp"
+#include "galley/core/bytes.hpp"
+#include "galley/core/diagnostics.hpp"
+#include "galley/core/hash.hpp"
+
+namespace galley::cook {
+
+template <class T>
+concept StoredAsBits =
+    std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Hash> || std::is_same_v<T, AssetId>;
+
+template <class T>
+auto fields_of(T& record) {
+    if constexpr (std::is_same_v<std::remove_const_t<T>, Diagnostic>) {
+        return std::tie(record.severity, record.code, record.message);
+    } else {
+        return record.fields();
+    }
+}
+
+class ArchiveWriter {
+public:
+    template <class T>
+    void write(const T& value) {
+        if constexpr (StoredAsBits<T>) {
+            append(&value, sizeof value);
+        } else {
+            std::apply([this](const auto&... field) { (write(field), ...); }, fields_of(value));
+        }
+    }
+
+    void write(const std::string& text) {
+        write(static_cast<std::uint32_t>(text.size()));
+        append(text.data(), text.size());
+    }
+
+    template <class T>
+    void write(const std::vector<T>& values) {
+        write(static_cast<std::uint32_t>(values.size()));
+        for (const T& value : values) write(value);
+    }
+
+    /// For a header that depends on what follows it.
+    void overwrite_start(std::span<const std::byte> header) { bytes_.replace(0, header.size(), as_text(header)); }
+
+    [[nodiscard]] std::span<const std::byte> bytes() const { return as_bytes(bytes_); }
+
+private:
+    void append(const void* data, std::size_t size) { bytes_.append(static_cast<const char*>(data), size); }
+
+    std::string bytes_;
+};
+
+/// Reading past the end gives zeros and empty values, and makes `ok()` false.
+class ArchiveReader {
+public:
+    explicit ArchiveReader(std::span<const std::byte> bytes) : rest_(bytes) {}
+
+    template <class T>
+    void read(T& value) {
+        if constexpr (StoredAsBits<T>) {
+            const std::span<const std::byte> bits = take(sizeof value);
+            if (ok_) std::memcpy(&value, bits.data(), sizeof value);
+        } else {
+            std::apply([this](auto&... field) { (read(field), ...); }, fields_of(value));
+        }
+    }
+
+    void read(std::string& text) { text = as_text(take(count())); }
+
+    template <class T>
+    void read(std::vector<T>& values) {
+        values.resize(count());
+        for (T& value : values) read(value);
+    }
+
+    [[nodiscard]] std::span<const std::byte> take(std::size_t size) {
+        ok_ = ok_ && size <= rest_.size();
+        if (!ok_) return {};
+        return std::exchange(rest_, rest_.subspan(size)).first(size);
+    }
+
+    [[nodiscard]] bool ok() const { return ok_; }
+    [[nodiscard]] std::size_t remaining() const { return rest_.size(); }
+
+private:
+    std::size_t count() {
+        std::uint32_t value = 0;
+        read(value);
+        ok_ = ok_ && value <= rest_.size();
+        return ok_ ? value : 0;
+    }
+
+    std::span<const std::byte> rest_;
+    bool ok_ = true;
+};
+
+}  // namespace galley::cook

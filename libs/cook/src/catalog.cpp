@@ -1,0 +1,226 @@
+#include "galley/cook/catalog.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <unordered_map>
+
+#include "galley/cook/codes.hpp"
+#include "galley/format/cooked_folder.hpp"
+#include "output_folder.hpp"
+#include "sources.hpp"
+
+namespace galley::cook {
+namespace fs = std::filesystem;
+namespace {
+
+using format::ManifestEntry;
+
+struct Origin {
+    const SourceRecord* source = nullptr;
+    const Part* part = nullptr;
+};
+
+// Any '#' may be the one that ends the source's name.
+Result<Origin> origin_of(const State& state, std::string_view name) {
+    for (std::size_t end = name.size(); end != std::string_view::npos && end > 0; end = name.rfind('#', end - 1)) {
+        const SourceRecord* const source = find_sorted(state.sources, name.substr(0, end), &SourceRecord::name);
+        const std::string_view part_name = name.substr(std::min(end + 1, name.size()));
+        const Part* const part = source ? find_sorted(source->parts, part_name, &Part::name) : nullptr;
+        if (part) return Origin{.source = source, .part = part};
+    }
+    return fail(codes::not_cooked, "the last cook left no record of {}; cook again", name);
+}
+
+void sort_unique(std::vector<std::string>& names) {
+    std::ranges::sort(names);
+    names.erase(std::ranges::unique(names).begin(), names.end());
+}
+
+/// The textures of models that are made from the image file `name`.
+std::vector<std::string> maps_made_from(const State& state, std::string_view name) {
+    std::vector<std::string> maps;
+    for (const SourceRecord& source : state.sources) {
+        for (const Part& part : source.parts) {
+            if (!source.published || part.image_file.empty() || normalized(part.image_file) != name) continue;
+            maps.push_back(asset_name(source.name, part));
+        }
+    }
+    return maps;
+}
+
+SettingOrigin usage_of(const Settings& settings, const Origin& origin) {
+    const Part& part = *origin.part;
+    SettingOrigin usage{.key = "usage", .value = std::string(texture::to_string(part.use.usage)), .origin = {}};
+    switch (part.usage_from) {
+        case UsageSource::material:
+            usage.origin = part.name.empty() ? "how a model's material uses the file" : "its slot in the material";
+            break;
+        case UsageSource::rule: {
+            const std::vector<SettingOrigin> all = settings.explain(origin.source->name);
+            usage.origin = std::ranges::find(all, "usage", &SettingOrigin::key)->origin;
+            break;
+        }
+        case UsageSource::guess: {
+            const texture::UsageGuess guess = texture::guess_usage(origin.source->name);
+            const std::string reason = guess.usage == part.use.usage ? guess.reason : "its header";
+            usage.origin = reason.empty() ? "default" : "guessed from " + reason;
+            break;
+        }
+    }
+    return usage;
+}
+
+bool bears_on(std::string_view key, AssetKind kind) {
+    const bool texture = std::ranges::contains(std::array{"usage", "format", "quality", "mips", "max_size"}, key);
+    const bool mesh = std::ranges::contains(std::array{"lods", "position_error_m", "uv_error"}, key);
+    const bool clip = key == "clip_error_m";
+    if (kind == AssetKind::model) return (texture && key != "usage") || mesh || clip;
+    return (texture && kind == AssetKind::texture) || (mesh && kind == AssetKind::mesh) ||
+           (clip && kind == AssetKind::clip) || (key == "raw" && kind == AssetKind::raw);
+}
+
+LastCook last_cook(const SourceRecord& source, const Part& part) {
+    const History& history = part.history;
+    const std::array<std::pair<std::string_view, std::string>, 5> causes = {{
+        {"added", "it was new"},
+        {"content-changed", history.file + " changed"},
+        {"settings-changed", "its settings changed"},
+        {"cooker-changed", "Galley was updated"},
+        {"output-lost", "its cooked file was missing or damaged"},
+    }};
+    const auto& [cause, reason] = causes.at(std::to_underlying(history.cause));
+    return {.asset = asset_name(source.name, part),
+            .cause = std::string(cause),
+            .reason = history.reused ? reason + "; the same content had been cooked before" : reason,
+            .time_s = history.time_ns / 1'000'000'000};
+}
+
+std::vector<ManifestEntry> with_all_it_uses(const format::Manifest& manifest, const ManifestEntry& asset) {
+    std::vector<ManifestEntry> reached = {asset};
+    std::set<AssetId> seen = {asset.id};
+    for (std::size_t i = 0; i < reached.size(); ++i) {
+        for (const AssetId id : std::span(reached[i].dependencies)) {
+            const std::optional<ManifestEntry> used = manifest.find(id);
+            if (used && seen.insert(id).second) reached.push_back(*used);
+        }
+    }
+    std::ranges::sort(reached.begin() + 1, reached.end(), {}, &ManifestEntry::name);
+    return reached;
+}
+
+void add_totals(Inspection& inspection) {
+    std::set<Hash> files;
+    std::unordered_map<AssetId, std::uint64_t> triangles;
+    for (const InspectedAsset& asset : inspection.assets) {
+        if (files.insert(asset.entry.hash).second) inspection.bytes += asset.entry.size;
+        if (const auto* const mesh = std::get_if<MeshFacts>(&asset.facts)) {
+            inspection.triangles += triangles[asset.entry.id] = mesh->levels.front().triangles;
+        }
+        if (const auto* const layout = std::get_if<ktx::Layout>(&asset.facts)) {
+            inspection.texture_size = std::max({inspection.texture_size, layout->width, layout->height});
+        }
+    }
+    const auto* const model = std::get_if<ModelFacts>(&inspection.assets.front().facts);
+    if (!model) {
+        inspection.drawn_triangles = inspection.triangles;
+        return;
+    }
+    for (const auto& [mesh, count] : model->draws) inspection.drawn_triangles += triangles[mesh] * count;
+}
+
+}  // namespace
+
+Result<Catalog> Catalog::open(const fs::path& cooked_folder) {
+    GALLEY_TRY_ASSIGN(format::Manifest manifest, format::open_manifest(cooked_folder));
+    auto state = std::make_shared<const State>(load_state(cooked_folder / state_folder_name));
+    if (state->source_folder.empty()) {
+        return fail(codes::not_cooked, "{} has no records that this version of Galley can read; cook into it again",
+                    cooked_folder.string());
+    }
+    GALLEY_TRY_ASSIGN(Settings settings, Settings::parse(state->settings_text));
+    return Catalog(cooked_folder, std::move(manifest), std::move(state), std::move(settings));
+}
+
+fs::path Catalog::source_folder() const {
+    return state_->source_folder;
+}
+
+std::vector<ManifestEntry> Catalog::sources() const {
+    std::vector<ManifestEntry> entries;
+    for (const SourceRecord& source : state_->sources) {
+        if (const std::optional<ManifestEntry> entry = manifest_.find(source.name)) entries.push_back(*entry);
+    }
+    return entries;
+}
+
+Result<ManifestEntry> Catalog::find(std::string_view asset) const {
+    std::error_code error;
+    const std::string from_path =
+        fs::weakly_canonical(fs::absolute(asset, error), error).lexically_relative(source_folder());
+    const std::optional<ManifestEntry> found =
+        manifest_.find(asset)
+            .or_else([&] { return manifest_.find(AssetId::parse(asset).value_or(AssetId{})); })
+            .or_else([&] { return manifest_.find(from_path); });
+    if (found) return *found;
+
+    for (const std::string_view path : {asset, std::string_view(from_path)}) {
+        const FileRecord* const file = find_sorted(state_->files, path, &FileRecord::path);
+        if (file && file->id)
+            return fail(codes::unknown_asset, "{} failed in the last cook; cook again to see why", path);
+    }
+    return fail(codes::unknown_asset, "{} has no asset {}; `galley list` shows the names", folder_.string(), asset);
+}
+
+Result<Inspection> Catalog::inspect(const ManifestEntry& asset) const {
+    Inspection inspection;
+    for (const ManifestEntry& entry : with_all_it_uses(manifest_, asset)) {
+        InspectedAsset& inspected = inspection.assets.emplace_back(entry);
+        GALLEY_TRY_ASSIGN(inspected.facts, read_facts(folder_, entry));
+        GALLEY_TRY_ASSIGN(const Origin origin, origin_of(*state_, entry.name));
+        const Product* const product = find_sorted(state_->products, origin.part->key, &Product::key);
+        if (!product) continue;
+        if (entry.kind == AssetKind::texture) {
+            inspected.psnr_db = product->psnr_db;
+            inspected.usage = usage_of(settings_, origin);
+        }
+        report_part(*origin.source, *origin.part, *product, inspection.diagnostics);
+    }
+    add_totals(inspection);
+    return inspection;
+}
+
+Result<Explanation> Catalog::explain(const ManifestEntry& asset) const {
+    GALLEY_TRY_ASSIGN(const Origin origin, origin_of(*state_, asset.name));
+    Explanation explanation;
+    for (const Part& part : asset.kind == AssetKind::model ? origin.source->parts : std::span(origin.part, 1)) {
+        explanation.cooks.push_back(last_cook(*origin.source, part));
+    }
+    for (const SettingOrigin& setting : settings_.explain(origin.source->name, origin.part->image_file)) {
+        if (!bears_on(setting.key, asset.kind)) continue;
+        explanation.settings.push_back(setting.key == "usage" ? usage_of(settings_, origin) : setting);
+    }
+    return explanation;
+}
+
+Result<References> Catalog::references(const ManifestEntry& asset) const {
+    GALLEY_TRY_ASSIGN(const Origin origin, origin_of(*state_, asset.name));
+    References references{.used_by = maps_made_from(*state_, asset.name)};
+    for (const AssetId id : asset.dependencies) {
+        const std::optional<ManifestEntry> used = manifest_.find(id);
+        references.uses.push_back(used ? std::string(used->name) : to_string(id));
+    }
+    for (std::size_t i = 0; i < manifest_.size(); ++i) {
+        const ManifestEntry other = manifest_[i];
+        if (std::ranges::binary_search(other.dependencies, asset.id)) references.used_by.emplace_back(other.name);
+    }
+    references.files.push_back(origin.source->name);
+    for (const Input& input : origin.source->inputs) references.files.push_back(normalized(input.path));
+    for (const Part& part : asset.kind == AssetKind::model ? origin.source->parts : std::span(origin.part, 1)) {
+        if (!part.image_file.empty()) references.files.push_back(normalized(part.image_file));
+    }
+    for (auto* const names : {&references.uses, &references.used_by, &references.files}) sort_unique(*names);
+    return references;
+}
+
+}  // namespace galley::cook

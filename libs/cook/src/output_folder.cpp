@@ -1,0 +1,230 @@
+#include "output_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_for_each.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "galley/cook/codes.hpp"
+#include "galley/format/cooked_folder.hpp"
+
+namespace galley::cook {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::string_view data_folder = "data";
+constexpr std::string_view spare_folder = ".galley/spare";
+constexpr std::string_view retired_folder = ".galley/retired";
+
+std::vector<FolderEntry> entries_of(const Folder& root, std::string_view folder) {
+    return root.list(std::string(folder)).value_or(std::vector<FolderEntry>());
+}
+
+Result<> check_is_ours(const Folder& folder) {
+    GALLEY_TRY_ASSIGN(const std::vector<FolderEntry> entries, folder.list("."));
+    if (std::ranges::contains(entries, state_folder_name, &FolderEntry::name)) return {};
+    if (format::open_manifest(folder.path())) return {};
+    // What version control and file systems put in a folder that its owner thinks of as empty.
+    constexpr auto harmless = std::to_array<std::string_view>({".gitignore", ".gitkeep", ".DS_Store", "lost+found"});
+    for (const FolderEntry& entry : entries) {
+        if (std::ranges::contains(harmless, entry.name)) continue;
+        return fail(codes::foreign_output,
+                    "{} holds files that Galley did not write, such as {}; cook into a new or empty folder",
+                    folder.path().string(), entry.name);
+    }
+    return {};
+}
+
+std::optional<Output> parse_file_name(std::string_view name) {
+    static const auto extensions = [] {
+        std::array<std::string, asset_kind_count> all;
+        for (std::size_t i = 0; i < all.size(); ++i) {
+            all[i] = extension_of(format::cooked_file(static_cast<AssetKind>(i), {}));
+        }
+        return all;
+    }();
+    const std::size_t dot = std::min(name.find('.'), name.size());
+    const std::optional<Hash> hash = Hash::parse(name.substr(0, dot));
+    const auto* const kind = std::ranges::find(extensions, name.substr(dot));
+    if (!hash || kind == extensions.end()) return std::nullopt;
+    return Output{.hash = *hash, .kind = static_cast<AssetKind>(kind - extensions.begin())};
+}
+
+}  // namespace
+
+Result<std::unique_ptr<OutputFolder>> OutputFolder::acquire(const fs::path& path,
+                                                            const std::function<void()>& on_wait) {
+    GALLEY_TRY(create_folders(path));
+    GALLEY_TRY_ASSIGN(Folder folder, Folder::open(path));
+    GALLEY_TRY(check_is_ours(folder));
+    GALLEY_TRY(create_folders(path / state_folder_name));
+
+    const fs::path lock_path = path / state_folder_name / "lock";
+    FileDescriptor lock(::open(lock_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    if (!lock) return write_failure(lock_path, errno);
+    if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+        if (errno == EWOULDBLOCK && on_wait) on_wait();
+        if (::flock(lock.get(), LOCK_EX) != 0) return write_failure(lock_path, errno);
+    }
+    return std::make_unique<OutputFolder>(std::move(folder), std::move(lock));
+}
+
+std::string OutputFolder::path_of(const File& file) {
+    std::string path = format::cooked_file(file.output.kind, file.output.hash);
+    if (file.spare) path.replace(0, path.rfind('/'), spare_folder);
+    return path;
+}
+
+std::vector<OutputFolder::File> OutputFolder::survey_folder(const std::string& folder) const {
+    std::vector<File> files;
+    for (const FolderEntry& entry : entries_of(folder_, folder)) {
+        const std::string path = folder + '/' + entry.name;
+        if (is_staging_name(entry.name)) ::unlink((folder_.path() / path).c_str());
+        const std::optional<Output> output = parse_file_name(entry.name);
+        if (!output || entry.type != EntryType::file) continue;
+        File file{.output = *output, .spare = folder == spare_folder};
+        if (path != path_of(file)) continue;
+        file.stamp = folder_.stamp(path).value_or(Stamp{});
+        files.push_back(file);
+    }
+    return files;
+}
+
+void OutputFolder::survey() {
+    std::vector<std::string> folders = {std::string(state_folder_name), std::string(spare_folder)};
+    for (const FolderEntry& entry : entries_of(folder_, data_folder)) {
+        if (entry.type == EntryType::folder) folders.push_back(formatted("{}/{}", data_folder, entry.name));
+    }
+    std::vector<std::vector<File>> found(folders.size());
+    tbb::parallel_for(std::size_t{0}, folders.size(), [&](std::size_t i) { found[i] = survey_folder(folders[i]); });
+    for (const std::vector<File>& files : found) files_.insert(files_.end(), files.begin(), files.end());
+    std::ranges::sort(files_, {}, [](const File& file) { return std::tie(file.output, file.spare); });
+}
+
+void OutputFolder::verify(std::span<const OutputRecord> known) {
+    tbb::parallel_for_each(files_, [&](File& file) {
+        const OutputRecord* const record = find_sorted(known, file.output, &OutputRecord::output);
+        if (file.stamp != Stamp{} && record && record->stamp == file.stamp) return;
+        if (folder_.hash(path_of(file)) == file.output.hash) return;
+        remove(file);
+        file.output = {};
+    });
+    std::erase_if(files_, [](const File& file) { return file.output == Output{}; });
+}
+
+bool OutputFolder::is_spare(const Output& output) const {
+    const File* const file = find(output);
+    return file && file->spare;
+}
+
+Result<Output> OutputFolder::put(AssetKind kind, std::span<const std::byte> bytes) {
+    const Output output{.hash = hash_bytes(bytes), .kind = kind};
+    if (has(output)) return output;
+    std::unique_lock lock(mutex_);
+    const auto [entry, first] = written_.try_emplace(output);
+    lock.unlock();
+    if (!first) return output;
+
+    const std::string name = path_of({.output = output});
+    const fs::path path = folder_.path() / name;
+    GALLEY_TRY(create_folders(path.parent_path()));
+    GALLEY_TRY(write_file(path, bytes, {.durability = Durability::cached}));
+    GALLEY_TRY_ASSIGN(entry->second, folder_.stamp(name));
+    return output;
+}
+
+Result<> OutputFolder::relocate(File& file, bool spare) const {
+    const fs::path from = folder_.path() / path_of(file);
+    file.spare = spare;
+    const fs::path to = folder_.path() / path_of(file);
+    GALLEY_TRY(create_folders(to.parent_path()));
+    if (::rename(from.c_str(), to.c_str()) != 0) return write_failure(to, errno);
+    ::rmdir(from.parent_path().c_str());
+    return {};
+}
+
+// What cannot be removed now is found again by the next survey. rmdir leaves a folder that is not empty.
+void OutputFolder::remove(const File& file) const {
+    const fs::path path = folder_.path() / path_of(file);
+    ::unlink(path.c_str());
+    ::rmdir(path.parent_path().c_str());
+}
+
+Result<> OutputFolder::replace_manifest(std::span<const std::byte> manifest) const {
+    const std::string name(format::manifest_file_name);
+    const fs::path path = folder_.path() / name;
+    if (const Result<SharedBytes> old = map_file(path); old && as_text(*old) == as_text(manifest)) return {};
+
+    // A second name for the old manifest lets later cooks ask whether anyone still holds its lock.
+    if (const Result<Stamp> old = folder_.stamp(name)) {
+        GALLEY_TRY(create_folders(folder_.path() / retired_folder));
+        const fs::path retired = folder_.path() / retired_folder / std::to_string(old->inode);
+        // EPERM is a file system with no hard links.
+        if (::link(path.c_str(), retired.c_str()) != 0 && errno != EEXIST && errno != EPERM) {
+            return write_failure(retired, errno);
+        }
+    }
+    return write_file(path, manifest, {.durability = Durability::cached, .staging_folder = state_folder()});
+}
+
+std::vector<Output> OutputFolder::outputs_in_use() const {
+    std::vector<Output> outputs;
+    for (const FolderEntry& entry : entries_of(folder_, retired_folder)) {
+        const fs::path path = folder_.path() / retired_folder / entry.name;
+        // Open for writing, because NFS grants an exclusive lock no other way.
+        const FileDescriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+        if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) {
+            ::unlink(path.c_str());
+        } else if (const Result<format::Manifest> manifest = map_file(path).and_then(format::Manifest::open)) {
+            for (std::size_t i = 0; i < manifest->size(); ++i) {
+                outputs.push_back({.hash = (*manifest)[i].hash, .kind = (*manifest)[i].kind});
+            }
+        }
+    }
+    std::ranges::sort(outputs);
+    return outputs;
+}
+
+Result<> OutputFolder::publish(std::span<const std::byte> manifest, std::span<const Output> published,
+                               std::span<const Output> spare) {
+    const auto listed = [](std::span<const Output> list, const File& file) {
+        return std::ranges::binary_search(list, file.output);
+    };
+    const std::ptrdiff_t surveyed = std::ssize(files_);
+    for (const auto& [output, stamp] : written_) files_.push_back({.output = output, .stamp = stamp});
+    std::ranges::inplace_merge(files_, files_.begin() + surveyed, {}, &File::output);
+    for (File& file : files_) {
+        if (!listed(published, file)) continue;
+        published_bytes_ += file.stamp.size;
+        if (file.spare) GALLEY_TRY(relocate(file, false));
+    }
+
+    GALLEY_TRY(replace_manifest(manifest));
+
+    const std::vector<Output> in_use = outputs_in_use();
+    std::erase_if(files_, [&](File& file) {
+        if (listed(published, file) || listed(in_use, file)) return false;
+        if (listed(spare, file)) return !file.spare && !relocate(file, true);
+        remove(file);
+        return true;
+    });
+    ::rmdir((folder_.path() / data_folder).c_str());
+    return {};
+}
+
+std::vector<OutputRecord> OutputFolder::records() const {
+    const std::int64_t now = now_ns();
+    std::vector<OutputRecord> records;
+    records.reserve(files_.size());
+    for (const File& file : files_) {
+        if (file.stamp.settled(now)) records.push_back({.output = file.output, .stamp = file.stamp});
+    }
+    return records;
+}
+
+}  // namespace galley::cook

@@ -1,0 +1,81 @@
+// The cooked folder, as the one cook that holds its lock sees it.
+//
+// A file is Galley's if it is the manifest, is in .galley, or has the place and name that format::cooked_file gives.
+// Nothing else is ever touched.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "stamp.hpp"
+#include "state.hpp"
+
+namespace galley::cook {
+
+inline constexpr std::string_view state_folder_name = ".galley";
+
+class OutputFolder {
+public:
+    /// Creates the folder if need be, and waits for any other cook that has it. Refuses one that holds files and was
+    /// not made by a cook.
+    [[nodiscard]] static Result<std::unique_ptr<OutputFolder>> acquire(const std::filesystem::path& path,
+                                                                       const std::function<void()>& on_wait);
+
+    OutputFolder(Folder folder, FileDescriptor lock) : folder_(std::move(folder)), lock_(std::move(lock)) {}
+
+    [[nodiscard]] std::filesystem::path state_folder() const { return folder_.path() / state_folder_name; }
+
+    /// Finds the cooked files that are there, and removes the half-written ones of a cook that was killed.
+    void survey();
+
+    /// After `survey`: hashes each file whose stamp is not the `known` one, and removes it if it is damaged.
+    void verify(std::span<const OutputRecord> known);
+
+    /// Of the files that `verify` passed. A spare one is out of the manifest's way, kept for a source that is failing.
+    [[nodiscard]] bool has(const Output& output) const { return find(output) != nullptr; }
+    [[nodiscard]] bool is_spare(const Output& output) const;
+
+    /// Stores bytes unless they are there already. For any thread.
+    [[nodiscard]] Result<Output> put(AssetKind kind, std::span<const std::byte> bytes);
+
+    /// Makes `manifest` the folder's, in one step. Then deletes every cooked file but the `published` ones, the `spare`
+    /// ones, and those of older manifests that a running program still holds. Both lists are sorted.
+    [[nodiscard]] Result<> publish(std::span<const std::byte> manifest, std::span<const Output> published,
+                                   std::span<const Output> spare);
+
+    /// After `publish`: the files that are left.
+    [[nodiscard]] std::vector<OutputRecord> records() const;
+    [[nodiscard]] std::uint64_t published_bytes() const { return published_bytes_; }
+
+private:
+    struct File {
+        Output output{};
+        Stamp stamp{};
+        bool spare = false;
+    };
+
+    [[nodiscard]] const File* find(const Output& output) const { return find_sorted(files_, output, &File::output); }
+    [[nodiscard]] static std::string path_of(const File& file);
+    [[nodiscard]] std::vector<File> survey_folder(const std::string& folder) const;
+    [[nodiscard]] Result<> relocate(File& file, bool spare) const;
+    void remove(const File& file) const;
+    [[nodiscard]] Result<> replace_manifest(std::span<const std::byte> manifest) const;
+    [[nodiscard]] std::vector<Output> outputs_in_use() const;
+
+    Folder folder_;
+    FileDescriptor lock_;
+    /// Sorted.
+    std::vector<File> files_;
+    std::mutex mutex_;
+    std::map<Output, Stamp> written_;
+    std::uint64_t published_bytes_ = 0;
+};
+
+}  // namespace galley::cook

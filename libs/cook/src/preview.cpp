@@ -1,0 +1,67 @@
+#include "galley/cook/preview.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "galley/cook/cook.hpp"
+#include "galley/cook/project.hpp"
+#include "galley/core/file.hpp"
+#include "galley/format/cooked_folder.hpp"
+
+namespace galley::cook {
+namespace fs = std::filesystem;
+namespace {
+
+Result<std::shared_ptr<const fs::path>> temporary_folder() {
+    std::error_code error;
+    std::string path = fs::temp_directory_path(error) / "galley-preview-XXXXXX";
+    if (error) return write_failure("the temporary folder", error.value());
+    if (!::mkdtemp(path.data())) return write_failure(path, errno);
+    return std::shared_ptr<const fs::path>(new fs::path(path), [](const fs::path* folder) {
+        std::error_code ignored;
+        fs::remove_all(*folder, ignored);
+        delete folder;
+    });
+}
+
+CookOptions options_for_file(const fs::path& input) {
+    std::error_code error;
+    const fs::path file = fs::canonical(input, error);
+    CookOptions options{.source_folder = find_source_folder(file.parent_path())};
+    if (options.source_folder.empty()) {
+        options.source_folder = file.parent_path();
+        const fs::path here = fs::current_path(error);
+        if (!error && *file.lexically_relative(here).begin() != "..") options.source_roots = {here};
+    }
+    options.only = {file.lexically_relative(options.source_folder).generic_string()};
+    return options;
+}
+
+}  // namespace
+
+bool is_cooked_folder(const fs::path& path) {
+    std::error_code error;
+    return fs::exists(path / format::manifest_file_name, error);
+}
+
+Result<Preview> cook_for_preview(const fs::path& input) {
+    if (is_cooked_folder(input)) return Preview{.folder = input};
+    std::error_code error;
+    const bool is_folder = fs::is_directory(fs::status(input, error));
+    if (error) return read_failure(input, error.value());
+
+    CookOptions options = is_folder ? CookOptions{.source_folder = input, .locked = true} : options_for_file(input);
+    GALLEY_TRY_ASSIGN(const std::shared_ptr<const fs::path> folder, temporary_folder());
+    options.output_folder = *folder;
+    GALLEY_TRY_ASSIGN(CookReport report, cook(options));
+    if (!is_folder && report.failed > 0) {
+        const Diagnostic& failure = report.diagnostics.back();
+        return fail(failure.code, "{}: {}", input.string(), failure.message);
+    }
+    return Preview{.folder = *folder,
+                   .asset = is_folder ? "" : normalized(options.only.front()),
+                   .diagnostics = std::move(report.diagnostics),
+                   .lifetime = folder};
+}
+
+}  // namespace galley::cook

@@ -1,0 +1,43 @@
+#include "products.hpp"
+
+namespace galley::cook {
+
+Products::Products(std::vector<Product> earlier, const OutputFolder& output) : earlier_(std::move(earlier)) {
+    std::erase_if(earlier_, [&](const Product& product) { return !output.has(product.output); });
+}
+
+const Product* Products::find(const Hash& key) const {
+    if (const Product* const earlier = find_sorted(earlier_, key, &Product::key)) return earlier;
+    const std::scoped_lock lock(mutex_);
+    const auto claimed = claimed_.find(key);
+    return claimed != claimed_.end() && claimed->second ? &*claimed->second : nullptr;
+}
+
+bool Products::claim(const Hash& key) {
+    if (!is_new(key)) return false;
+    const std::scoped_lock lock(mutex_);
+    return claimed_.try_emplace(key, std::unexpect).second;
+}
+
+void Products::finish(const Hash& key, Result<Product> product) {
+    const std::scoped_lock lock(mutex_);
+    claimed_[key] = std::move(product);
+}
+
+Error Products::failure(const Hash& key) const {
+    const std::scoped_lock lock(mutex_);
+    const Error& error = claimed_.at(key).error();
+    // Only running out of memory comes between claiming a key and finishing it.
+    return error.code.empty() ? out_of_memory().error() : error;
+}
+
+std::size_t Products::encoded() const {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::count_if(claimed_, [](const auto& entry) {
+        if (!entry.second) return false;
+        const AssetKind kind = entry.second->output.kind;
+        return kind == AssetKind::texture || kind == AssetKind::mesh || kind == AssetKind::clip;
+    });
+}
+
+}  // namespace galley::cook

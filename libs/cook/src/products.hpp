@@ -1,0 +1,49 @@
+// The results of steps, by key. Whoever asks first for a missing one makes it, so equal content is cooked once.
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "galley/cook/codes.hpp"
+#include "output_folder.hpp"
+#include "state.hpp"
+
+namespace galley::cook {
+
+[[nodiscard]] inline std::unexpected<Error> out_of_memory() {
+    return fail(codes::out_of_memory, "out of memory; cook with a smaller --memory, or on a larger machine");
+}
+
+/// Any number of threads may use it. What it points to stays valid as long as it does.
+class Products {
+public:
+    /// `earlier` is sorted by key. Those whose files are missing or damaged are forgotten.
+    Products(std::vector<Product> earlier, const OutputFolder& output);
+
+    /// Null unless it is finished.
+    [[nodiscard]] const Product* find(const Hash& key) const;
+
+    /// True once for each key that has no product. The caller must then `finish` it.
+    [[nodiscard]] bool claim(const Hash& key);
+
+    void finish(const Hash& key, Result<Product> product);
+
+    /// Whether this cook claimed it.
+    [[nodiscard]] bool is_new(const Hash& key) const { return !find_sorted(earlier_, key, &Product::key); }
+
+    /// Why a key that was claimed has no product.
+    [[nodiscard]] Error failure(const Hash& key) const;
+
+    /// The textures, meshes and clips that this cook made.
+    [[nodiscard]] std::size_t encoded() const;
+
+private:
+    std::vector<Product> earlier_;
+    mutable std::mutex mutex_;
+    /// One that is not finished holds an empty error.
+    std::unordered_map<Hash, Result<Product>> claimed_;
+};
+
+}  // namespace galley::cook

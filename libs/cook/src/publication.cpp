@@ -1,0 +1,148 @@
+#include "publication.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+#include <tbb/parallel_sort.h>
+
+#include <algorithm>
+
+#include "galley/cook/codes.hpp"
+#include "galley/format/manifest.hpp"
+
+namespace galley::cook {
+namespace {
+
+struct Asset {
+    Source* source = nullptr;
+    Part* part = nullptr;
+    AssetId id{};
+    std::string name{};
+    const Product* product = nullptr;
+};
+
+std::vector<Asset> list_assets(std::span<Source> sources, const Products& products) {
+    std::vector<Asset> assets;
+    assets.reserve(sources.size());
+    for (Source& source : sources) {
+        for (Part& part : source.record.parts) assets.push_back({.source = &source, .part = &part});
+    }
+    tbb::parallel_for(std::size_t{0}, assets.size(), [&](std::size_t i) {
+        Asset& asset = assets[i];
+        asset.id = asset_id(asset.source->id, *asset.part);
+        asset.name = asset_name(asset.source->name, *asset.part);
+        asset.product = products.find(asset.part->key);
+    });
+    return assets;
+}
+
+void fail_incomplete(std::span<const Asset> assets, const Products& products) {
+    for (const Asset& asset : assets) {
+        if (asset.product || asset.source->error) continue;
+        const Error error = products.failure(asset.part->key);
+        asset.source->error = asset.part->name.empty() ? error : error.within(place_of(*asset.part));
+    }
+}
+
+void fail_collisions(std::span<const Asset> assets) {
+    std::vector<std::pair<AssetId, const Asset*>> by_id;
+    by_id.reserve(assets.size());
+    for (const Asset& asset : assets) {
+        if (!asset.source->error) by_id.emplace_back(asset.id, &asset);
+    }
+    tbb::parallel_sort(by_id);
+    for (std::size_t i = 1; i < by_id.size(); ++i) {
+        if (by_id[i - 1].first != by_id[i].first) continue;
+        const Asset& first = *by_id[i - 1].second;
+        const Asset& second = *by_id[i].second;
+        // Two models with one id have parts with one id too. The message is about the models.
+        if (first.source->error && !first.part->name.empty()) continue;
+        first.source->error = second.source->error =
+            fail(codes::id_collision, "{} and {} have the same id, {}; remove one's line from galley.ids, or rename it",
+                 first.name, second.name, to_string(first.id))
+                .error();
+    }
+}
+
+void report_source(const Source& source, std::span<const Asset> assets, Diagnostics& diagnostics) {
+    if (source.error) {
+        diagnostics.push_back({.severity = Severity::error,
+                               .code = source.error->code,
+                               .source = source.name,
+                               .message = source.error->message});
+        return;
+    }
+    for (const Asset& asset : assets) report_part(source.record, *asset.part, *asset.product, diagnostics);
+}
+
+std::vector<Output> outputs_of(std::span<const Asset> assets, bool failed) {
+    std::vector<Output> outputs;
+    for (const Asset& asset : assets) {
+        if (asset.product && asset.source->error.has_value() == failed) outputs.push_back(asset.product->output);
+    }
+    std::ranges::sort(outputs);
+    outputs.erase(std::ranges::unique(outputs).begin(), outputs.end());
+    return outputs;
+}
+
+std::vector<const Product*> products_of(std::span<const Asset> assets) {
+    std::vector<const Product*> products;
+    for (const Asset& asset : assets) {
+        if (asset.product) products.push_back(asset.product);
+    }
+    std::ranges::sort(products, {}, &Product::key);
+    products.erase(std::ranges::unique(products).begin(), products.end());
+    return products;
+}
+
+Result<Bytes> manifest_of(std::span<const Asset> assets) {
+    std::vector<format::ManifestEntry> entries;
+    entries.reserve(assets.size());
+    for (const Asset& asset : assets) {
+        if (asset.source->error) continue;
+        entries.push_back({.id = asset.id,
+                           .kind = asset.part->kind,
+                           .name = asset.name,
+                           .hash = asset.product->output.hash,
+                           .size = asset.product->bytes,
+                           .dependencies = asset.part->uses});
+    }
+    return format::write_manifest(entries);
+}
+
+void fill_report(std::span<const Source> sources, std::span<const Asset> assets, const Products& products,
+                 const OutputFolder& output, CookReport& report) {
+    for (const Asset& asset : assets) {
+        if (asset.source->error) continue;
+        if (products.is_new(asset.part->key)) {
+            ++report.cooked;
+        } else {
+            ++(output.is_spare(asset.product->output) ? report.restored : report.up_to_date);
+        }
+    }
+    for (const Source& source : sources) {
+        report_source(source, assets.first(source.record.parts.size()), report.diagnostics);
+        assets = assets.subspan(source.record.parts.size());
+        if (source.error) ++report.failed;
+    }
+    report.encoded = products.encoded();
+}
+
+}  // namespace
+
+Result<Publication> prepare_publication(std::span<Source> sources, const Products& products, const OutputFolder& output,
+                                        CookReport& report) {
+    const std::vector<Asset> assets = list_assets(sources, products);
+    fail_incomplete(assets, products);
+    fail_collisions(assets);
+
+    Publication publication;
+    Result<Bytes> manifest;
+    tbb::parallel_invoke(
+        [&] { manifest = manifest_of(assets); }, [&] { publication.published = outputs_of(assets, false); },
+        [&] { publication.spare = outputs_of(assets, true); }, [&] { publication.products = products_of(assets); },
+        [&] { fill_report(sources, assets, products, output, report); });
+    GALLEY_TRY_ASSIGN(publication.manifest, std::move(manifest));
+    return publication;
+}
+
+}  // namespace galley::cook

@@ -1,0 +1,70 @@
+// Runs jobs in parallel, starting each only once the memory that it needs fits a budget.
+#pragma once
+
+#include <tbb/task_group.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "galley/cook/cook.hpp"
+
+namespace galley::cook {
+
+class Scheduler {
+public:
+    /// Memory counted against the budget until this is destroyed.
+    class Reservation {
+    public:
+        Reservation(Scheduler& scheduler, std::uint64_t bytes) : scheduler_(scheduler), bytes_(bytes) {}
+        Reservation(const Reservation&) = delete;
+        Reservation& operator=(const Reservation&) = delete;
+        ~Reservation() { resize(0); }
+
+        /// Grows if that fits the budget, or if no other job is running. A job that is refused should end, and submit
+        /// itself again with the larger figure: waiting would hold a thread and its memory.
+        [[nodiscard]] bool try_grow(std::uint64_t bytes);
+
+        /// Records what is in use already, whether it fits or not.
+        void resize(std::uint64_t bytes);
+
+    private:
+        Scheduler& scheduler_;
+        std::uint64_t bytes_;
+    };
+
+    struct Job {
+        /// A job larger than the whole budget runs alone.
+        std::uint64_t memory_bytes = 0;
+        /// May keep its reservation, for memory that it hands on to other jobs.
+        std::function<void(const std::shared_ptr<Reservation>&)> work;
+    };
+
+    Scheduler(std::uint64_t budget_bytes, std::function<void(const Progress&)> on_progress)
+        : budget_bytes_(budget_bytes), on_progress_(std::move(on_progress)) {}
+
+    /// Runs `jobs`, and all that they submit, on the threads of the caller's task arena. The largest start first, so
+    /// that none is left running alone at the end.
+    void run(std::vector<Job> jobs);
+
+    /// For a running job. What it submits goes first, so that memory it handed on is freed before more is taken.
+    void submit(std::vector<Job> jobs);
+
+private:
+    void admit();
+    void finish_one();
+
+    std::uint64_t budget_bytes_;
+    std::function<void(const Progress&)> on_progress_;
+    std::mutex mutex_;
+    /// The next to start is last.
+    std::vector<Job> waiting_;
+    Progress progress_;
+    std::uint64_t reserved_bytes_ = 0;
+    int running_ = 0;
+    tbb::task_group tasks_;
+};
+
+}  // namespace galley::cook

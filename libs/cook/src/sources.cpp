@@ -1,0 +1,147 @@
+#include "sources.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_sort.h>
+
+#include <algorithm>
+#include <array>
+
+#include "galley/cook/codes.hpp"
+#include "pins.hpp"
+
+namespace galley::cook {
+namespace {
+
+constexpr auto shader_extensions =
+    std::to_array<std::string_view>({".glsl", ".vert", ".frag", ".comp", ".hlsl", ".wgsl", ".spv"});
+
+/// Formats in which someone may well expect art to be cooked.
+constexpr auto other_art_extensions =
+    std::to_array<std::string_view>({".3ds", ".blend", ".bmp", ".dae", ".dds", ".gif", ".ktx", ".ply", ".psd", ".stl",
+                                     ".tif", ".tiff", ".usd", ".usda", ".usdc", ".usdz"});
+
+Result<> check_name(std::string_view name) {
+    const auto unsafe = [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == '\\'; };
+    if (!is_utf8(name)) return fail(codes::bad_name, "its name is not UTF-8; rename it");
+    if (std::ranges::any_of(name, unsafe)) {
+        return fail(codes::bad_name, "its name has a backslash or a control character; rename it");
+    }
+    return {};
+}
+
+void fingerprint(Source& source, SourceTree& tree) {
+    const auto found = check_name(source.name).and_then([&] { return tree.fingerprint(source.path); });
+    if (found) {
+        source.fingerprint = *found;
+    } else {
+        source.error = found.error();
+    }
+}
+
+// Such files cannot both be checked out on Windows or macOS, so the project would differ from one machine to the next.
+void refuse_conflicting_names(std::span<Source> sources) {
+    std::vector<std::pair<Hash, std::size_t>> by_folded_name(sources.size());
+    tbb::parallel_for(std::size_t{0}, sources.size(),
+                      [&](std::size_t i) { by_folded_name[i] = {hash_bytes(as_bytes(folded(sources[i].name))), i}; });
+    tbb::parallel_sort(by_folded_name);
+    for (std::size_t i = 1; i < by_folded_name.size(); ++i) {
+        if (by_folded_name[i - 1].first != by_folded_name[i].first) continue;
+        Source& first = sources[by_folded_name[i - 1].second];
+        Source& second = sources[by_folded_name[i].second];
+        first.error = second.error =
+            fail(codes::name_conflict, "{} and {} differ only in {}; rename one", first.path, second.path,
+                 first.name == second.name ? "Unicode normal form" : "letter case")
+                .error();
+    }
+}
+
+/// A link that the rules leave out is in nobody's way, and neither is one to a file that would not be cooked.
+bool blocks_art(const Obstacle& obstacle, const SourceTree& tree, const Settings& settings) {
+    const AssetSettings rules = settings.resolve(obstacle.path);
+    if (tree.exists(obstacle.path)) return kind_of(obstacle.path, rules).has_value();
+    return !rules.ignore && !settings.resolve(obstacle.path + "/*").ignore;
+}
+
+}  // namespace
+
+std::optional<AssetKind> kind_of(std::string_view name, const AssetSettings& settings) {
+    if (settings.ignore || name == settings_file_name || name == ids_file_name) return std::nullopt;
+    if (settings.raw) return AssetKind::raw;
+    const std::string extension = extension_of(name);
+    if (std::ranges::contains(interchange::model_extensions, extension)) return AssetKind::model;
+    if (std::ranges::contains(interchange::image_extensions, extension)) return AssetKind::texture;
+    if (std::ranges::contains(shader_extensions, extension)) return AssetKind::shader;
+    return std::nullopt;
+}
+
+std::vector<Source> find_sources(SourceTree& tree, const Settings& settings, std::span<const std::string> only) {
+    const std::span<const std::string> paths = only.empty() ? tree.paths() : only;
+    std::vector<std::optional<AssetKind>> kinds(paths.size());
+    tbb::parallel_for(std::size_t{0}, paths.size(), [&](std::size_t i) {
+        AssetSettings rules = settings.resolve(paths[i]);
+        rules.ignore = rules.ignore && only.empty();
+        kinds[i] = kind_of(paths[i], rules);
+    });
+
+    std::vector<Source> sources;
+    sources.reserve(paths.size());
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+        if (const std::optional<AssetKind> kind = kinds[i]) {
+            sources.push_back({.path = paths[i], .name = normalized(paths[i]), .kind = *kind});
+        } else if (!only.empty()) {
+            sources.push_back({.path = paths[i],
+                               .name = normalized(paths[i]),
+                               .error = fail(codes::not_a_source, "it is not a model, an image or a shader").error()});
+        }
+    }
+    for (const Obstacle& obstacle : tree.obstacles()) {
+        if (!blocks_art(obstacle, tree, settings)) continue;
+        sources.push_back({.path = obstacle.path, .name = normalized(obstacle.path), .error = obstacle.error});
+    }
+    if (!std::ranges::is_sorted(sources, {}, &Source::name)) std::ranges::stable_sort(sources, {}, &Source::name);
+
+    tbb::parallel_for(std::size_t{0}, sources.size(), [&](std::size_t i) {
+        if (!sources[i].error) fingerprint(sources[i], tree);
+    });
+    refuse_conflicting_names(sources);
+    return sources;
+}
+
+std::string place_of(const Part& part) {
+    return part.image_file.empty() ? part.name : formatted("{} ({})", part.name, part.image_file);
+}
+
+void report_part(const SourceRecord& source, const Part& part, const Product& product, Diagnostics& diagnostics) {
+    for (Diagnostic diagnostic : part.kind == AssetKind::model ? source.diagnostics : product.diagnostics) {
+        diagnostic.source = source.name;
+        if (!part.name.empty()) diagnostic.message = formatted("{}: {}", place_of(part), diagnostic.message);
+        diagnostics.push_back(std::move(diagnostic));
+    }
+}
+
+void report_unused(const SourceTree& tree, const Settings& settings, Diagnostics& diagnostics) {
+    const auto check = [&](const Selection& selection) {
+        for (const Glob& glob : selection.patterns) {
+            const auto matches = [&](const std::string& path) { return glob.matches(folded(path)); };
+            if (std::ranges::any_of(tree.paths(), matches)) continue;
+            warn(diagnostics, codes::unused_pattern, R"(line {}: "{}" matches no file)", selection.line,
+                 glob.pattern());
+            diagnostics.back().source = settings_file_name;
+        }
+    };
+    for (const Rule& rule : settings.rules) {
+        // It is usual to ignore files that exist on some machines only.
+        if (!rule.values.ignore) check(rule.selection);
+    }
+    for (const Budget& budget : settings.budgets) check(budget.selection);
+
+    for (const std::string& path : tree.paths()) {
+        const std::string extension = extension_of(path);
+        if (!std::ranges::contains(other_art_extensions, extension)) continue;
+        if (const AssetSettings rules = settings.resolve(path); rules.ignore || rules.raw) continue;
+        note(diagnostics, codes::not_a_source, "{} files are not cooked; export it as glTF or PNG", extension);
+        diagnostics.back().source = normalized(path);
+    }
+}
+
+}  // namespace galley::cook

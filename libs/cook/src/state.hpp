@@ -1,0 +1,240 @@
+// What one cook remembers for the next. All of it only saves work: a cook that has none gives the same bytes.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "galley/core/asset_id.hpp"
+#include "galley/core/diagnostics.hpp"
+#include "galley/core/file.hpp"
+#include "galley/core/hash.hpp"
+#include "galley/format/asset_kind.hpp"
+#include "galley/texture/settings.hpp"
+#include "stamp.hpp"
+
+namespace galley::cook {
+
+/// A file that a cook read, by its path from the source folder.
+struct FileRecord {
+    std::string path{};
+    /// All zeros if it was too young to trust.
+    Stamp stamp{};
+    Hash hash{};
+    /// The id that it had, if it was a source.
+    AssetId id{};
+
+    auto fields(this auto& self) { return std::tie(self.path, self.stamp, self.hash, self.id); }
+    friend bool operator==(const FileRecord&, const FileRecord&) = default;
+};
+
+/// Which cooked file. Its name follows from these.
+struct Output {
+    Hash hash{};
+    AssetKind kind{};
+
+    auto fields(this auto& self) { return std::tie(self.hash, self.kind); }
+    friend auto operator<=>(const Output&, const Output&) = default;
+};
+
+struct OutputRecord {
+    Output output{};
+    /// As it was when the file's bytes were last known to match its name.
+    Stamp stamp{};
+
+    auto fields(this auto& self) { return std::tie(self.output, self.stamp); }
+    friend bool operator==(const OutputRecord&, const OutputRecord&) = default;
+};
+
+/// The result of one step. The key is a hash of everything that decided it, and nothing here names a source, so any
+/// asset with that key shares it.
+struct Product {
+    Hash key{};
+    Output output{};
+    std::uint64_t bytes = 0;
+    Diagnostics diagnostics{};
+    /// Of a texture.
+    double psnr_db = 0;
+    bool dropped_channels = false;
+
+    auto fields(this auto& self) {
+        return std::tie(self.key, self.output, self.bytes, self.diagnostics, self.psnr_db, self.dropped_channels);
+    }
+};
+
+/// What a material needs of an image.
+struct TextureUse {
+    texture::Usage usage = texture::Usage::color;
+    texture::AlphaUse alpha = texture::AlphaUse::ignored;
+    /// Only for a cutout.
+    float alpha_cutoff = 0;
+    /// Only for a mask.
+    std::uint8_t channel = 0;
+
+    auto fields(this auto& self) { return std::tie(self.usage, self.alpha, self.alpha_cutoff, self.channel); }
+    friend auto operator<=>(const TextureUse&, const TextureUse&) = default;
+};
+
+/// What decided a texture's usage.
+enum class UsageSource : std::uint8_t { material, rule, guess };
+
+/// What an asset is made from. While these stay the same, so does its key.
+struct Ingredients {
+    Hash content{};
+    /// Its settings and the target.
+    std::uint64_t settings = 0;
+    /// The code of its step.
+    std::uint64_t version = 0;
+
+    auto fields(this auto& self) { return std::tie(self.content, self.settings, self.version); }
+    friend bool operator==(const Ingredients&, const Ingredients&) = default;
+};
+
+enum class Cause : std::uint8_t { added, content_changed, settings_changed, cooker_changed, output_lost };
+
+/// Why and when an asset last had to be made.
+struct History {
+    Cause cause = Cause::added;
+    /// The file whose change it was.
+    std::string file{};
+    /// Equal content had been cooked before, so no work was done.
+    bool reused = false;
+    std::int64_t time_ns = 0;
+
+    auto fields(this auto& self) { return std::tie(self.cause, self.file, self.reused, self.time_ns); }
+};
+
+/// One asset of a source.
+struct Part {
+    /// What follows the '#' in the asset's name; empty for the source as a whole.
+    std::string name{};
+    AssetKind kind{};
+    Ingredients ingredients{};
+    Hash key{};
+    std::vector<AssetId> uses{};
+    /// For a model's texture: its image's path if that is a file, and what the materials need of it.
+    std::string image_file{};
+    TextureUse use{};
+    UsageSource usage_from = UsageSource::material;
+    History history{};
+
+    auto fields(this auto& self) {
+        return std::tie(self.name, self.kind, self.ingredients, self.key, self.uses, self.image_file, self.use,
+                        self.usage_from, self.history);
+    }
+};
+
+/// A file that an import read.
+struct Input {
+    std::string path{};
+    Hash hash{};
+
+    auto fields(this auto& self) { return std::tie(self.path, self.hash); }
+};
+
+/// A file that an import looked for.
+struct Lookup {
+    std::string name{};
+    /// Its path, or the code of the error: a file that appears where none was found changes the import too.
+    std::string answer{};
+    bool found = false;
+
+    auto fields(this auto& self) { return std::tie(self.name, self.answer, self.found); }
+    friend bool operator==(const Lookup&, const Lookup&) = default;
+};
+
+[[nodiscard]] inline Lookup lookup_of(std::string_view name, const Result<std::string>& located) {
+    return {
+        .name = std::string(name), .answer = located ? *located : located.error().code, .found = located.has_value()};
+}
+
+struct SourceRecord {
+    std::string name{};
+    AssetId id{};
+    /// Of a model's import: the code that did it, what it touched and what it said.
+    std::uint64_t version = 0;
+    std::vector<Input> inputs{};
+    std::vector<Lookup> lookups{};
+    Diagnostics diagnostics{};
+    /// Sorted by name.
+    std::vector<Part> parts{};
+    /// False while the source fails. The record is then of its last good import, if it had one.
+    bool published = false;
+
+    auto fields(this auto& self) {
+        return std::tie(self.name, self.id, self.version, self.inputs, self.lookups, self.diagnostics, self.parts,
+                        self.published);
+    }
+};
+
+/// A move that a locked cook recognised and could not pin.
+struct Move {
+    std::string from{};
+    std::string to{};
+    AssetId id{};
+
+    auto fields(this auto& self) { return std::tie(self.from, self.to, self.id); }
+    friend bool operator==(const Move&, const Move&) = default;
+};
+
+/// Moves are sorted by `to`, and the other records by their first member.
+struct State {
+    std::string source_folder{};
+    std::string settings_text{};
+    /// Limits::values(). Every source and product here is known to be inside them.
+    std::vector<std::uint64_t> limits{};
+    std::vector<FileRecord> files{};
+    std::vector<SourceRecord> sources{};
+    std::vector<Product> products{};
+    std::vector<OutputRecord> outputs{};
+    std::vector<Move> unpinned_moves{};
+
+    auto fields(this auto& self) {
+        return std::tie(self.source_folder, self.settings_text, self.limits, self.files, self.sources, self.products,
+                        self.outputs, self.unpinned_moves);
+    }
+};
+
+/// The record of a sorted list whose `member` equals `key`, or null.
+template <class Records, class Key, class Member>
+[[nodiscard]] auto find_sorted(Records& records, const Key& key, Member member) {
+    const auto found = std::ranges::lower_bound(records, key, std::less<>{}, member);
+    return found != records.end() && std::invoke(member, *found) == key ? &*found : nullptr;
+}
+
+/// What the last finished cook saved in `folder`; empty if that is missing, damaged, or from another build of Galley.
+[[nodiscard]] State load_state(const std::filesystem::path& folder);
+
+/// Replaces the saved state in one step.
+[[nodiscard]] Result<> save_state(const std::filesystem::path& folder, const State& state);
+
+/// The products made since the state was saved, each written down as it is finished, so that a cook that is killed
+/// keeps its work.
+class Journal {
+public:
+    Journal(const std::filesystem::path& folder, std::vector<std::uint64_t> limits);
+
+    /// Adds to `state` what earlier cooks left here, and takes out whatever passed only under higher limits.
+    void replay(State& state);
+
+    /// For any thread.
+    [[nodiscard]] Result<> append(const Product& product);
+
+    [[nodiscard]] bool empty() const { return whole_bytes_ == 0; }
+
+    /// Once the state is saved.
+    void remove();
+
+private:
+    std::filesystem::path path_;
+    std::vector<std::uint64_t> limits_;
+    std::mutex mutex_;
+    FileDescriptor file_;
+    std::size_t whole_bytes_ = 0;
+};
+
+}  // namespace galley::cook

@@ -1,0 +1,150 @@
+#include "texture_step.hpp"
+
+#include "galley/texture/cook_texture.hpp"
+
+namespace galley::cook {
+namespace {
+
+using texture::AlphaUse;
+using texture::TextureSettings;
+using texture::Usage;
+
+TextureSettings texture_settings(const AssetSettings& rules, Usage usage) {
+    return {.usage = usage,
+            .format = rules.format,
+            .quality = rules.quality,
+            .mips = rules.mips,
+            .max_size = rules.max_size};
+}
+
+TextureSettings map_settings(const Kitchen& kitchen, const Source& model, const Part& part) {
+    TextureSettings settings = texture_settings(kitchen.settings.resolve(model.name, part.image_file), part.use.usage);
+    settings.alpha = part.use.alpha;
+    if (part.use.alpha == AlphaUse::cutout) settings.alpha_cutoff = part.use.alpha_cutoff;
+    if (part.use.usage == Usage::mask) settings.channel = part.use.channel;
+    return settings;
+}
+
+Ingredients ingredients_of(const Kitchen& kitchen, const Hash& content, const TextureSettings& settings) {
+    return {.content = content, .settings = kitchen.digest(settings), .version = kitchen.versions.texture};
+}
+
+/// A material cooks just the channels that it reads, and an image on its own is cooked whole. Where the material left
+/// nothing out, the two are the same bytes, so its product serves for both.
+std::optional<Hash> equivalent_key(const Kitchen& kitchen, const Hash& content, TextureSettings settings) {
+    if (settings.alpha) return std::nullopt;
+    settings.alpha = AlphaUse::ignored;
+    for (std::uint8_t channel = 0; channel < (settings.usage == Usage::mask ? 3 : 1); ++channel) {
+        if (settings.usage == Usage::mask) settings.channel = channel;
+        const Product* const product =
+            kitchen.products.find(key_of(AssetKind::texture, ingredients_of(kitchen, content, settings)));
+        if (product && !product->dropped_channels) return product->key;
+    }
+    return std::nullopt;
+}
+
+/// Encodes one image. How much memory that takes is known only once its header has been read.
+struct TextureJob {
+    Kitchen* kitchen = nullptr;
+    Part* part = nullptr;
+    TextureSettings settings{};
+    /// The image is in this file, or else in these bytes.
+    std::string path{};
+    SharedBytes embedded{};
+    /// The loose image whose usage, and so whose key, waits for its header.
+    Source* undecided = nullptr;
+
+    /// Gives the part its key. True if this job must make it.
+    [[nodiscard]] bool claim() const {
+        const Hash& content = part->ingredients.content;
+        const Hash own = key_of(AssetKind::texture, ingredients_of(*kitchen, content, settings));
+        const bool made = kitchen->products.find(own) != nullptr;
+        return kitchen->claim(*part, made ? own : equivalent_key(*kitchen, content, settings).value_or(own));
+    }
+
+    void operator()(const std::shared_ptr<Scheduler::Reservation>& reservation) {
+        if (kitchen->stopped()) return;
+        Diagnostics opening;
+        const Result<SharedBytes> file = path.empty() ? embedded : kitchen->tree.read(path);
+        const auto rows = file.and_then([&](const SharedBytes& bytes) {
+            return catching_out_of_memory(
+                [&] { return interchange::open_image(bytes, kitchen->settings.limits, opening); });
+        });
+        if (Source* const image = std::exchange(undecided, nullptr)) {
+            if (!rows) {
+                image->error = rows.error();
+                return;
+            }
+            part->use.usage = settings.usage = texture::guess_usage(image->name, (*rows)->info()).usage;
+            if (!claim()) return;
+        }
+        if (rows) {
+            const std::uint64_t needed = file->size() + texture::estimate_peak_bytes((*rows)->info(), settings);
+            if (!reservation->try_grow(needed)) {
+                kitchen->scheduler.submit({{.memory_bytes = needed, .work = *this}});
+                return;
+            }
+        }
+        kitchen->make(AssetKind::texture, part->key, [&](Diagnostics& diagnostics) -> Result<Cooked> {
+            if (!rows) return std::unexpected(rows.error());
+            const auto cooked = texture::cook_texture(**rows, settings, opening, kitchen->stop_token());
+            GALLEY_TRY(cooked);
+            diagnostics = std::move(opening);
+            return Cooked{
+                .bytes = cooked->ktx2, .psnr_db = cooked->psnr_db, .dropped_channels = cooked->dropped_channels};
+        });
+    }
+};
+
+std::optional<Scheduler::Job> schedule(TextureJob job, std::uint64_t image_bytes) {
+    if (!job.undecided && !job.claim()) return std::nullopt;
+    return Scheduler::Job{.memory_bytes = image_bytes, .work = std::move(job)};
+}
+
+}  // namespace
+
+Ingredients map_ingredients(const Kitchen& kitchen, const Source& model, const Part& part, const Hash& content) {
+    return ingredients_of(kitchen, content, map_settings(kitchen, model, part));
+}
+
+Result<std::optional<Scheduler::Job>> plan_file_map(Kitchen& kitchen, const Source& model, Part& part) {
+    GALLEY_TRY_ASSIGN(const Fingerprint image, kitchen.tree.fingerprint(part.image_file));
+    if (!kitchen.renew(part, map_ingredients(kitchen, model, part, image.hash), part.image_file)) return std::nullopt;
+    return schedule(
+        {.kitchen = &kitchen, .part = &part, .settings = map_settings(kitchen, model, part), .path = part.image_file},
+        image.size);
+}
+
+std::optional<Scheduler::Job> plan_embedded_map(Kitchen& kitchen, const Source& model, Part& part,
+                                                const SharedBytes& image, std::string_view changed_file) {
+    if (!kitchen.renew(part, map_ingredients(kitchen, model, part, hash_bytes(image)), changed_file)) {
+        return std::nullopt;
+    }
+    return schedule(
+        {.kitchen = &kitchen, .part = &part, .settings = map_settings(kitchen, model, part), .embedded = image},
+        image.size());
+}
+
+std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& part,
+                                         std::optional<Usage> usage_in_models) {
+    const AssetSettings rules = kitchen.settings.resolve(image.name);
+    const std::optional<Usage> decided = rules.usage ? rules.usage : usage_in_models;
+    const TextureSettings settings =
+        texture_settings(rules, decided ? *decided : texture::guess_usage(image.name).usage);
+    Ingredients now = ingredients_of(kitchen, image.fingerprint.hash, settings);
+    // The header may overrule a guess and not a decision, so the two must differ even where they agree on the usage.
+    if (!decided) now.settings = ~now.settings;
+    UsageSource from = usage_in_models ? UsageSource::material : UsageSource::guess;
+    if (rules.usage) from = UsageSource::rule;
+    if (std::exchange(part.usage_from, from) != from) kitchen.note_change();
+    if (!kitchen.renew(part, now, image.path)) return std::nullopt;
+    part.use.usage = settings.usage;
+    return schedule({.kitchen = &kitchen,
+                     .part = &part,
+                     .settings = settings,
+                     .path = image.path,
+                     .undecided = decided ? nullptr : &image},
+                    image.fingerprint.size);
+}
+
+}  // namespace galley::cook

@@ -1,0 +1,27 @@
+// Brings texture assets up to date.
+#pragma once
+
+#include <optional>
+
+#include "kitchen.hpp"
+#include "sources.hpp"
+
+namespace galley::cook {
+
+/// The ingredients that a model's texture has today, if its image has this content.
+[[nodiscard]] Ingredients map_ingredients(const Kitchen& kitchen, const Source& model, const Part& part,
+                                          const Hash& content);
+
+/// For a model's texture whose image is a file. Gives the job that makes it, unless none is needed.
+[[nodiscard]] Result<std::optional<Scheduler::Job>> plan_file_map(Kitchen& kitchen, const Source& model, Part& part);
+
+/// The same for one whose image is inside the model. `changed_file` is what made the model import again.
+[[nodiscard]] std::optional<Scheduler::Job> plan_embedded_map(Kitchen& kitchen, const Source& model, Part& part,
+                                                              const SharedBytes& image, std::string_view changed_file);
+
+/// The same for an image as an asset of its own. Its usage comes from a rule; or else from `usage_in_models`, if any
+/// model uses the file; or else from its name and header.
+[[nodiscard]] std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& part,
+                                                       std::optional<texture::Usage> usage_in_models);
+
+}  // namespace galley::cook
