@@ -32,3 +32,4 @@ set_source_files_properties(src/classic/reader.cpp PROPERTIES
                             COMPILE_DEFINITIONS GALLEY_ASSIMP_WORKER="$<TARGET_FILE:galley-assimp>")
 
 galley_tests(interchange LIBRARIES draco::draco_static meshoptimizer::meshoptimizer)
+galley_benchmarks(interchange LIBRARIES simdjson::simdjson)

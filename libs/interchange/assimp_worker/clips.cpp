@@ -9,17 +9,40 @@
 namespace galley::interchange::classic {
 namespace {
 
-/// One morph target's keys, as times and weights.
-using Curve = std::vector<std::pair<double, double>>;
+/// A linear channel's value at any time.
+std::vector<float> sample(const KeyframeChannel& channel, float time_s) {
+    const std::vector<float>& times_s = channel.times_s;
+    const std::size_t width = channel.values.size() / times_s.size();
+    const std::size_t passed = std::ranges::upper_bound(times_s, time_s) - times_s.begin();
+    const std::size_t before = std::max<std::size_t>(passed, 1) - 1;
+    const std::size_t after = std::min(passed, times_s.size() - 1);
+    const float along = before == after ? 0 : (time_s - times_s[before]) / (times_s[after] - times_s[before]);
+    const float* const from = &channel.values[before * width];
+    const float* const to = &channel.values[after * width];
+    std::vector<float> value(width);
+    if (channel.property == AnimatedProperty::rotation) {
+        const glm::vec4 start = glm::make_vec4(from);
+        const glm::vec4 end = glm::make_vec4(to);
+        const glm::vec4 turn = glm::normalize(glm::mix(start, glm::dot(start, end) < 0 ? -end : end, along));
+        std::ranges::copy_n(glm::value_ptr(turn), 4, value.begin());
+    } else {
+        for (std::size_t i = 0; i < width; ++i) value[i] = std::lerp(from[i], to[i], along);
+    }
+    return value;
+}
 
-float sample(const Curve& curve, double time) {
-    if (curve.empty()) return 0;
-    const auto after = std::ranges::upper_bound(curve, time, {}, &Curve::value_type::first);
-    if (after == curve.begin() || after == curve.end())
-        return static_cast<float>((after == curve.end() ? curve.back() : curve.front()).second);
-    const auto [before_time, before_weight] = *std::prev(after);
-    return static_cast<float>(
-        std::lerp(before_weight, after->second, (time - before_time) / (after->first - before_time)));
+/// A take is often one part of a longer timeline, and Assimp leaves some of the keys that lie outside it.
+KeyframeChannel trimmed(const KeyframeChannel& channel, float duration_s) {
+    KeyframeChannel result{.node = channel.node, .property = channel.property};
+    for (const float key_s : channel.times_s) {
+        // Keys on the first and last frames can be a rounding error off.
+        float time_s = key_s < 1e-4f ? 0 : key_s;
+        if (time_s > duration_s - 1e-4f) time_s = duration_s;
+        if (!result.times_s.empty() && time_s == result.times_s.back()) continue;
+        result.times_s.push_back(time_s);
+        result.values.append_range(sample(channel, time_s));
+    }
+    return result;
 }
 
 class ClipBuilder {
@@ -60,13 +83,12 @@ private:
         return false;
     }
 
-    void add(KeyframeChannel channel) {
+    void add(const KeyframeChannel& channel) {
         if (channel.times_s.empty()) return;
-        // Keys on the first frame can fall a rounding error before it.
-        if (channel.times_s.front() > -1e-4f) channel.times_s.front() = std::max(channel.times_s.front(), 0.0f);
         converter_.require_finite(channel.times_s, place_);
         converter_.require_finite(channel.values, place_);
-        clip_.channels.push_back(std::move(channel));
+        if (converter_.context.failed()) return;
+        clip_.channels.push_back(trimmed(channel, seconds(source_.mDuration)));
     }
 
     template <class Key, class Convert>
@@ -77,7 +99,7 @@ private:
             channel.times_s.push_back(seconds(key.mTime));
             channel.values.append_range(std::span(glm::value_ptr(value), value.length()));
         }
-        add(std::move(channel));
+        add(channel);
     }
 
     void add_transform(const aiNodeAnim& keys) {
@@ -97,26 +119,30 @@ private:
         const std::uint32_t node = converter_.node_named(name.substr(0, name.rfind('*')), place_);
         if (node == no_index) return;
         const std::span keys(source.mKeys, source.mNumKeys);
-        std::vector<Curve> curves(converter_.model.nodes[node].morph_weights.size());
+        std::vector curves(converter_.model.nodes[node].morph_weights.size(),
+                           KeyframeChannel{.property = AnimatedProperty::morph_weights});
         if (curves.empty() || !converter_.context.reserve(place_, keys.size(), curves.size() * sizeof(float))) return;
         for (const aiMeshMorphKey& key : keys) {
             for (unsigned i = 0; i < key.mNumValuesAndWeights; ++i) {
-                Curve& curve = curves.at(key.mValues[i]);
-                if (!curve.empty() && curve.back().first == key.mTime) {
+                KeyframeChannel& curve = curves.at(key.mValues[i]);
+                if (!curve.times_s.empty() && curve.times_s.back() == seconds(key.mTime)) {
                     converter_.context.warn(
                         codes::model_approximated, place_,
                         "several layers or deformers move one blend shape; only the first was kept");
                 } else {
-                    curve.emplace_back(key.mTime, key.mWeights[i]);
+                    curve.times_s.push_back(seconds(key.mTime));
+                    curve.values.push_back(static_cast<float>(key.mWeights[i]));
                 }
             }
         }
         KeyframeChannel channel{.node = node, .property = AnimatedProperty::morph_weights};
         for (const aiMeshMorphKey& key : keys) {
             channel.times_s.push_back(seconds(key.mTime));
-            for (const Curve& curve : curves) channel.values.push_back(sample(curve, key.mTime));
+            for (const KeyframeChannel& curve : curves) {
+                channel.values.push_back(curve.times_s.empty() ? 0 : sample(curve, seconds(key.mTime)).front());
+            }
         }
-        add(std::move(channel));
+        add(channel);
     }
 
     const aiAnimation& source_;

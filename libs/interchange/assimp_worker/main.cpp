@@ -47,11 +47,17 @@ private:
     void OnInfo(const char* /*message*/) override {}
     void OnError(const char* message) override { OnWarn(message); }
     void OnWarn(const char* message) override {
-        // These lose nothing, or are about material libraries, which are read elsewhere.
+        // These lose nothing, or are about what is read elsewhere: material libraries and smoothing groups.
         constexpr auto harmless = std::to_array<std::string_view>({
             "material file",
             "failed to locate material",
             "no material assigned to mesh",
+            "newer format version",
+            "shading mode not recognized",
+            "Unhandled keyword: s",
+            "UVs are declared to be 3D",
+            "No object detected to attach",
+            "Normal vectors are undefined",
         });
         const std::string_view text = message;
         if (std::ranges::any_of(harmless, [&](std::string_view part) { return text.contains(part); })) return;
@@ -82,6 +88,16 @@ Error out_of_memory() {
         .error();
 }
 
+/// Whether an OBJ file has no normals, and says with smoothing groups that it is not meant to be faceted.
+bool needs_smoothing(std::string_view obj_text) {
+    if (obj_text.contains("\nvn ")) return false;
+    for (std::size_t at = obj_text.find("\ns "); at != std::string_view::npos; at = obj_text.find("\ns ", at + 1)) {
+        const std::string_view group = obj_text.substr(at + 3);
+        if (!group.starts_with('0') && !group.starts_with("off")) return true;
+    }
+    return false;
+}
+
 Result<const aiScene*> parse(Assimp::Importer& importer, const SharedBytes& file, Format format,
                              ImportContext& context) {
     Assimp::DefaultLogger::set(new Log(context));
@@ -91,8 +107,15 @@ Result<const aiScene*> parse(Assimp::Importer& importer, const SharedBytes& file
     importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_EMBEDDED_TEXTURES_LEGACY_NAMING, true);
     // A curve that looks redundant in its first key may still be all that a clip holds.
     importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_OPTIMIZE_EMPTY_ANIMATION_CURVES, false);
-    const aiScene* const scene = importer.ReadFileFromMemory(file.data(), file.size(), aiProcess_Triangulate,
-                                                             format == Format::fbx ? "fbx" : "obj");
+    unsigned steps = aiProcess_Triangulate;
+    if (format == Format::obj && needs_smoothing(as_text(file))) {
+        steps |= aiProcess_GenSmoothNormals;
+        importer.SetPropertyFloat(AI_CONFIG_PP_GSN_MAX_SMOOTHING_ANGLE, 60);
+        context.warn(codes::model_approximated, std::string(),
+                     "edges under 60 degrees were smoothed, in place of its smoothing groups; export it with normals");
+    }
+    const aiScene* const scene =
+        importer.ReadFileFromMemory(file.data(), file.size(), steps, format == Format::fbx ? "fbx" : "obj");
     Assimp::DefaultLogger::kill();
     // Assimp skips every line that it does not know, so any bytes at all pass for an empty OBJ file.
     if (scene && format == Format::obj && !scene->HasMeshes())

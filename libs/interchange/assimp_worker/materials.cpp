@@ -36,14 +36,17 @@ public:
         to.emissive_strength = number(AI_MATKEY_EMISSIVE_INTENSITY).value_or(1);
 
         // Blender writes its metalness as the reflection factor, and its roughness as an exponent that Assimp undoes.
-        const std::optional<float> metallic =
+        std::optional<float> metallic =
             by_blender_ ? number(AI_MATKEY_REFLECTIVITY) : number(AI_MATKEY_METALLIC_FACTOR);
+        std::optional<float> roughness = metallic ? number(AI_MATKEY_ROUGHNESS_FACTOR) : std::nullopt;
+        if (!metallic) metallic = raw({"3dsMax|main|metalness", "3dsMax|Parameters|metalness", "Maya|metalness"});
+        if (!roughness)
+            roughness = raw({"3dsMax|main|roughness", "3dsMax|main|glossiness", "3dsMax|Parameters|roughness",
+                             "Maya|specularRoughness"});
         to.metallic = std::min(metallic.value_or(0), 1.0f);
-        if (by_blender_ || metallic) {
-            to.roughness = std::min(number(AI_MATKEY_ROUGHNESS_FACTOR).value_or(1), 1.0f);
-        } else {
-            material.phong_exponent = number(AI_MATKEY_SHININESS);
-        }
+        to.roughness = std::min(roughness.value_or(1), 1.0f);
+        if (roughness && max_uses_glossiness()) to.roughness = 1 - to.roughness;
+        if (!roughness) material.phong_exponent = number(AI_MATKEY_SHININESS);
     }
 
     void read_maps(Material& material, const Converter& converter) const {
@@ -58,6 +61,17 @@ public:
     }
 
 private:
+    /// The first of these FBX properties, which Assimp passes on without knowing them.
+    [[nodiscard]] std::optional<float> raw(std::initializer_list<std::string_view> names) const {
+        for (const std::string_view name : names) {
+            if (const std::optional<float> value = number(formatted("$raw.{}", name).c_str(), 0, 0)) return value;
+        }
+        return std::nullopt;
+    }
+
+    /// One switch of 3ds Max's PBR material says what its roughness slot holds.
+    [[nodiscard]] bool max_uses_glossiness() const { return raw({"3dsMax|main|useGlossiness"}) == 1; }
+
     [[nodiscard]] MapUse use_of(aiTextureType type) const {
         switch (type) {
             case aiTextureType_DIFFUSE:
@@ -66,10 +80,9 @@ private:
             case aiTextureType_OPACITY:
                 return MapUse::opacity;
             case aiTextureType_SHININESS:
-                return by_blender_ || number("$raw.3dsMax|main|useGlossiness", 0, 0) == 2 ? MapUse::roughness
-                                                                                          : MapUse::glossiness;
+                return by_blender_ ? MapUse::roughness : MapUse::glossiness;
             case aiTextureType_DIFFUSE_ROUGHNESS:
-                return number("$raw.3dsMax|main|useGlossiness", 0, 0) == 1 ? MapUse::glossiness : MapUse::roughness;
+                return max_uses_glossiness() ? MapUse::glossiness : MapUse::roughness;
             case aiTextureType_MAYA_SPECULAR_ROUGHNESS:
                 return MapUse::roughness;
             case aiTextureType_METALNESS:
@@ -107,7 +120,7 @@ private:
                 .path = utf8_name(view(path)),
                 .sampling = {.transform = from_bottom_left(offset, scale),
                              .uv_set = static_cast<std::uint8_t>(std::clamp(uv_set, 0, 255))}};
-        if (!map.path.starts_with('*')) return map;
+
         if (const auto [texture, image] = converter.scene.GetEmbeddedTextureAndIndex(path.C_Str()); texture) {
             map.image = image;
             map.path = utf8_name(view(texture->mFilename));

@@ -77,6 +77,12 @@ std::string extras_of(const aiNode& node) {
         "lockInfluenceWeights",
         "liw",
         "mr displacement",
+        "AspectH",
+        "AspectW",
+        "BackgroundMode",
+        "ForegroundTransparent",
+        "ResolutionMode",
+        "ViewFrustum",
     });
     nlohmann::json extras;
     for (unsigned i = 0; node.mMetaData && i < node.mMetaData->mNumProperties; ++i) {

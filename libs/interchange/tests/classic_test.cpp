@@ -68,6 +68,15 @@ TEST_F(Obj, LinesPointsAndVertexColoursAreKept) {
     EXPECT_EQ(world_bounds(must(load("cloud.obj"))).max, glm::vec3(1, 1, 5));
 }
 
+TEST_F(Obj, SmoothingGroupsGiveNormals) {
+    const std::string_view roof = "v 0 1 0\nv 0 1 1\nv 4 0 0\nv -4 0 0\nf 1 2 3\nf 2 1 4\n";
+    folder.write("roof.obj", formatted("o Roof\ns off\n{}", roof));
+    EXPECT_TRUE(must(load("roof.obj")).meshes.at(0).primitives.at(0).geometry.normals.empty());
+    folder.write("roof.obj", formatted("o Roof\ns 1\n{}", roof));
+    EXPECT_TRUE(near(must(load("roof.obj")).meshes.at(0).primitives.at(0).geometry.normals.at(0), {0, 1, 0}));
+    EXPECT_TRUE(reported(codes::model_approximated, "smoothing groups"));
+}
+
 TEST_F(Obj, SeparateMapsArePacked) {
     write_image("props/color.png", {10, 20, 30, 255});
     write_image("props/mask.png", {0, 0, 0, 255, 99, 99, 99, 255});
@@ -121,6 +130,7 @@ class Fbx : public ModelTest {
 protected:
     static constexpr int triangle = 1;
     static constexpr int prop = 2;
+    static constexpr std::int64_t ticks_per_second = 46'186'158'000;
 
     Fbx() {
         add("Geometry", "Triangle", "Mesh",
@@ -149,8 +159,11 @@ protected:
         return node;
     }
 
-    int add_clip(std::string_view name) {
-        const int stack = add("AnimationStack", name, "");
+    int add_clip(std::string_view name, int start_s = 0, int stop_s = 2) {
+        const int stack = add("AnimationStack", name, "",
+                              formatted("Properties70: {{\nP: \"LocalStart\", \"KTime\", \"Time\", \"\",{}\nP: "
+                                        "\"LocalStop\", \"KTime\", \"Time\", \"\",{}\n}}",
+                                        ticks_per_second * start_s, ticks_per_second * stop_s));
         const int layer = add("AnimationLayer", "", "");
         link(layer, stack);
         return layer;
@@ -163,7 +176,7 @@ protected:
         link(curves, layer);
         link(curves, target, property);
         link(add("AnimationCurve", "", "",
-                 formatted("KeyTime: *2 {{ a: 0,{} }}\nKeyValueFloat: *2 {{ a: 0,{} }}", 46'186'158'000 * seconds,
+                 formatted("KeyTime: *2 {{ a: 0,{} }}\nKeyValueFloat: *2 {{ a: 0,{} }}", ticks_per_second * seconds,
                            value)),
              curves, component);
     }
@@ -252,6 +265,14 @@ TEST_F(Fbx, ANodeTurnsAboutItsPivot) {
     link(triangle, door);
     animate(add_clip("Open"), door, "Lcl Rotation", "d|Z", 90);
     EXPECT_TRUE(near(world_bounds(at_end_of_clip(must(load_fbx()))), {.min = {-4, 0, 0}, .max = {1, 4, 1}}));
+}
+
+TEST_F(Fbx, ATakeHoldsOnlyItsOwnPartOfTheTimeline) {
+    animate(add_clip("Late", 1, 2), prop, "Lcl Rotation", "d|Z", 90, 2);
+    const SourceModel model = must(load_fbx());
+    const KeyframeChannel& turn = model.clips.at(0).channels.at(1);
+    EXPECT_EQ(turn.times_s, (std::vector<float>{0, 1}));
+    EXPECT_NEAR(turn.values.at(2), std::sin(std::numbers::pi / 8), 1e-5);
 }
 
 TEST_F(Fbx, BlendShapesWithKeysAtDifferentTimesShareOneChannel) {

@@ -215,9 +215,8 @@ TEST_F(GltfFaults, EachLimitNamesItsSetting) {
 
 TEST_F(GltfFaults, EveryTruncationIsRefused) {
     const Bytes file = gltf.glb();
-    for (std::size_t size = 0; size < file.size(); size += 3) {
-        folder.write("cut.glb", std::span(file).first(size));
-        EXPECT_TRUE(failed_with(load("cut.glb"), codes::model_malformed)) << size;
+    for (std::size_t size = 0; size < file.size(); ++size) {
+        EXPECT_TRUE(failed_with(load_glb(std::span(file).first(size)), codes::model_malformed)) << size;
     }
 }
 

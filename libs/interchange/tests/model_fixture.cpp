@@ -111,8 +111,8 @@ Result<SourceModel> ModelTest::load(std::string_view name) {
     return model;
 }
 
-Result<SourceModel> ModelTest::load() {
-    folder.write("model.glb", gltf.glb());
+Result<SourceModel> ModelTest::load_glb(std::span<const std::byte> file) {
+    glb_ = SharedBytes(Bytes(file.begin(), file.end()));
     return load("model.glb");
 }
 
@@ -131,6 +131,7 @@ Result<std::string> ModelTest::locate(std::string_view name) {
 
 Result<SharedBytes> ModelTest::read(std::string_view located) {
     files_read.emplace_back(located);
+    if (located == "model.glb") return glb_;
     return FolderFiles(folder.path()).read(located);
 }
 

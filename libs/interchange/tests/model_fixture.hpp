@@ -43,8 +43,9 @@ std::vector<std::uint8_t> texels_of(const SourceModel& model, MapSlot slot);
 class ModelTest : public ::testing::Test, private SourceFiles {
 protected:
     Result<SourceModel> load(std::string_view name);
-    /// Saves `gltf` as a GLB file, and loads that.
-    Result<SourceModel> load();
+    /// Loads these bytes, or `gltf`, as the file model.glb.
+    Result<SourceModel> load_glb(std::span<const std::byte> file);
+    Result<SourceModel> load() { return load_glb(gltf.glb()); }
 
     /// Whether the last load gave this warning or note, with `part` in its message.
     [[nodiscard]] ::testing::AssertionResult reported(std::string_view code, std::string_view part) const;
@@ -58,6 +59,9 @@ protected:
 private:
     Result<std::string> locate(std::string_view name) override;
     Result<SharedBytes> read(std::string_view located) override;
+
+    /// Kept in memory, since tests load thousands.
+    SharedBytes glb_;
 };
 
 }  // namespace galley::interchange

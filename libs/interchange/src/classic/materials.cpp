@@ -46,7 +46,7 @@ public:
         place_ = named("material", from.name);
         resolve_maps(from);
         SourceMaterial to{.name = from.name, .parameters = from.parameters};
-        if (from.phong_exponent) {
+        if (from.phong_exponent && !map(MapUse::roughness) && !map(MapUse::glossiness)) {
             // Walter et al., "Microfacet Models for Refraction through Rough Surfaces" (2007): alpha^2 = 2 / (n + 2).
             to.parameters.roughness = std::sqrt(std::sqrt(2 / (*from.phong_exponent + 2)));
             context_.warn(codes::model_approximated, place_, "its Phong highlight became a roughness");
@@ -56,7 +56,9 @@ public:
         to.map(MapSlot::normal) = map(MapUse::normal) ? map(MapUse::normal) : normals_from_bump();
         to.map(MapSlot::occlusion) = map(MapUse::occlusion);
         to.map(MapSlot::emissive) = map(MapUse::emissive);
-        if (map(MapUse::emissive)) to.parameters.emissive = glm::vec3(1.0f);
+        // A map that was not found must not leave the whole surface glowing.
+        if (std::ranges::contains(from.maps, MapUse::emissive, &Map::use))
+            to.parameters.emissive = glm::vec3(map(MapUse::emissive) ? 1 : 0);
         return to;
     }
 
