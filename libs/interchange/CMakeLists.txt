@@ -33,3 +33,9 @@ set_source_files_properties(src/classic/reader.cpp PROPERTIES
 
 galley_tests(interchange LIBRARIES draco::draco_static meshoptimizer::meshoptimizer)
 galley_benchmarks(interchange LIBRARIES simdjson::simdjson)
+if(GALLEY_TESTS)
+    # Other people's encoders make the test images.
+    pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp)
+    target_link_libraries(interchange_tests PRIVATE PNG::PNG libjpeg-turbo::turbojpeg PkgConfig::webp OpenEXR::OpenEXR)
+    galley_use_highway(interchange_tests)
+endif()

@@ -233,7 +233,12 @@ private:
         std::uint64_t error = 0;
         switch (recipe_.encoding) {
             case Encoding::bc7:
-                error = encode_bc7(pixels, options, blocks);
+                error = is_held(level) ? encode_bc7_cutout({.bytes = view_as<std::uint8_t>(texels),
+                                                            .width = pixels.width,
+                                                            .height = pixels.height,
+                                                            .stride_bytes = pixels.stride_bytes},
+                                                           recipe_.conditioning.cutoff, options, blocks)
+                                       : encode_bc7(pixels, options, blocks);
                 break;
             case Encoding::bc5:
                 error = encode_bc5(pixels, options, blocks);

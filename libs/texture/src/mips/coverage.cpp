@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cmath>
+#include <vector>
 
 namespace galley::texture {
 namespace {
 
-/// About the error that BC7 makes in the alpha of a busy block.
-constexpr int margin = 8;
+/// More than the error that BC7 makes in the alpha of most blocks.
+constexpr int margin = 12;
+constexpr int hardening_rounds = 4;
 
 /// For each alpha, how many texels have that or more.
 using Tally = std::array<std::size_t, 257>;
@@ -25,6 +27,37 @@ int find_pivot(const Tally& at_least, int cutoff, std::size_t passing) {
     while (pivot < 255 && at_least[pivot + 1] > passing) ++pivot;
     while (pivot > 1 && at_least[pivot] < passing) --pivot;
     return pivot;
+}
+
+struct Crossings {
+    /// How many more texels pass after compression than before.
+    std::ptrdiff_t gained = 0;
+    /// For each block, whether a texel of it changed sides.
+    std::vector<bool> blocks;
+};
+
+/// Calls `visit(offset of alpha, block)` for each texel.
+template <class Visit>
+void for_each_alpha(const ktx::PixelRows& texels, Visit visit) {
+    for (std::size_t y = 0; y < texels.height; ++y) {
+        const std::size_t first_block = y / 4 * ((texels.width + 3) / 4);
+        for (std::size_t x = 0; x < texels.width; ++x) visit(y * texels.stride_bytes + 4 * x + 3, first_block + x / 4);
+    }
+}
+
+Crossings find_crossings(const ktx::PixelRows& texels, std::uint8_t cutoff, std::span<const std::byte> blocks) {
+    std::vector<std::uint8_t> decoded(texels.bytes.size());
+    ktx::decode_bc7(
+        blocks,
+        {.bytes = decoded, .width = texels.width, .height = texels.height, .stride_bytes = texels.stride_bytes});
+    Crossings crossings{.blocks = std::vector<bool>(blocks.size() / 16)};
+    for_each_alpha(texels, [&](std::size_t at, std::size_t block) {
+        const bool passes = decoded[at] >= cutoff;
+        if (passes == (texels.bytes[at] >= cutoff)) return;
+        crossings.gained += passes ? 1 : -1;
+        crossings.blocks[block] = true;
+    });
+    return crossings;
 }
 
 }  // namespace
@@ -58,6 +91,28 @@ void restore_coverage(ktx::Image& mip, std::uint8_t cutoff, double coverage) {
         } else {
             alpha = static_cast<std::uint8_t>(most_failing);
         }
+    }
+}
+
+std::uint64_t encode_bc7_cutout(const ktx::PixelRows& texels, std::uint8_t cutoff, const BlockOptions& options,
+                                std::span<std::byte> blocks) {
+    const std::ptrdiff_t tolerated = std::ptrdiff_t{texels.width} * texels.height / 100;
+    for (int rounds_left = hardening_rounds;; --rounds_left) {
+        const std::uint64_t error = encode_bc7({.bytes = texels.bytes,
+                                                .width = texels.width,
+                                                .height = texels.height,
+                                                .stride_bytes = texels.stride_bytes},
+                                               options, blocks);
+        if (rounds_left == 0) return error;
+        const Crossings crossings = find_crossings(texels, cutoff, blocks);
+        if (std::abs(crossings.gained) <= tolerated) return error;
+        // The last round goes all the way to 0 or 255, which the encoder keeps exactly.
+        for_each_alpha(texels, [&](std::size_t at, std::size_t block) {
+            const int alpha = texels.bytes[at];
+            const int end = alpha >= cutoff ? 255 : 0;
+            if (crossings.blocks[block])
+                texels.bytes[at] = static_cast<std::uint8_t>(alpha + (end - alpha) / rounds_left);
+        });
     }
 }
 

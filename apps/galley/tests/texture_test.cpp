@@ -1,0 +1,88 @@
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+
+#include "galley/interchange/image_file.hpp"
+#include "galley/ktx/decode.hpp"
+#include "galley/testing/check.hpp"
+#include "galley/testing/folders.hpp"
+#include "galley/testing/images.hpp"
+#include "galley/testing/process.hpp"
+
+namespace galley {
+namespace {
+
+using ktx::Format;
+using testing::must;
+
+class TextureCommand : public ::testing::Test {
+protected:
+    TextureCommand() { folder.write("photo.png", testing::png_file(photo)); }
+
+    testing::Finished convert(const std::string& in, const std::string& out, std::vector<std::string> options = {}) {
+        options.insert(options.begin(), {"texture", folder / in, "-o", folder / out});
+        return testing::run_galley(std::move(options));
+    }
+
+    ktx::Layout layout_of(const std::string& in, std::vector<std::string> options = {}) {
+        const testing::Finished finished = convert(in, "out.ktx2", std::move(options));
+        EXPECT_EQ(finished.status, 0) << finished.err;
+        return must(ktx::read_layout(must(read_file(folder / "out.ktx2"))));
+    }
+
+    ktx::Image image_in(const std::string& name) {
+        Diagnostics diagnostics;
+        return must(interchange::decode_image(must(read_file(folder / name)), {}, diagnostics));
+    }
+
+    testing::TempFolder folder;
+    ktx::Image photo = testing::photo_image(40, 30);
+};
+
+TEST_F(TextureCommand, OptionsAndNamesChooseTheFormat) {
+    EXPECT_EQ(layout_of("photo.png"),
+              (ktx::Layout{.format = Format::bc7_srgb, .width = 40, .height = 30, .levels = 6}));
+    EXPECT_EQ(layout_of("photo.png", {"--usage=data", "--quality", "best", "--no-mips", "-j", "1"}),
+              (ktx::Layout{.format = Format::bc7_unorm, .width = 40, .height = 30}));
+    EXPECT_EQ(layout_of("photo.png", {"--usage", "mask"}).format, Format::bc4_unorm);
+    EXPECT_EQ(layout_of("photo.png", {"--format", "bc5"}).format, Format::bc5_unorm);
+    EXPECT_EQ(layout_of("photo.png", {"--format", "bc6h", "--max-size", "16"}).width, 10);
+    folder.write("wall_normal.PNG", testing::jpeg_file(photo));
+    EXPECT_EQ(layout_of("wall_normal.PNG").format, Format::bc5_unorm);
+}
+
+TEST_F(TextureCommand, Ktx2ConvertsToAnotherFormatAndToPng) {
+    ASSERT_EQ(convert("photo.png", "exact.ktx2", {"--format", "rgba8"}).status, 0);
+    ASSERT_EQ(convert("exact.ktx2", "exact.png").status, 0);
+    EXPECT_EQ(image_in("exact.png"), photo);
+
+    const testing::Finished packed = convert("exact.ktx2", "packed.ktx2", {"--json"});
+    const auto result = nlohmann::json::parse(packed.out);
+    EXPECT_EQ(result["format"], "bc7_srgb");
+    ASSERT_EQ(convert("packed.ktx2", "packed.png").status, 0);
+    EXPECT_NEAR(testing::psnr_db(image_in("packed.png"), photo, 3), result["psnr_db"].get<double>(), 1e-6);
+
+    ASSERT_EQ(convert("photo.png", "preview.png", {"--format", "bc7"}).status, 0);
+    EXPECT_EQ(image_in("preview.png"), image_in("packed.png"));
+}
+
+TEST_F(TextureCommand, AFailureNamesTheFileAndWritesNothing) {
+    folder.write("cut.png", folder.read("photo.png").substr(0, 500));
+    const testing::Finished cut = convert("cut.png", "out.ktx2");
+    EXPECT_EQ(cut.status, 1);
+    EXPECT_TRUE(cut.err.contains("cut.png: the PNG file is truncated")) << cut.err;
+    EXPECT_EQ(convert("missing.png", "out.ktx2").status, 1);
+    EXPECT_EQ(convert("photo.png", "out.dds").status, 2);
+    const testing::Finished unknown = convert("photo.png", "out.ktx2", {"--quality", "ultra"});
+    EXPECT_EQ(unknown.status, 2);
+    EXPECT_TRUE(unknown.err.contains("fast|default|best"));
+    EXPECT_FALSE(std::filesystem::exists(folder / "out.ktx2"));
+}
+
+TEST_F(TextureCommand, ALossIsAWarningThatNamesTheFile) {
+    const testing::Finished finished = convert("photo.png", "out.ktx2", {"--usage", "mask"});
+    EXPECT_EQ(finished.status, 0);
+    EXPECT_TRUE(finished.err.contains("photo.png: mask as bc4 does not store the image's green and blue"));
+}
+
+}  // namespace
+}  // namespace galley
