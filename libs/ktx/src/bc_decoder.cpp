@@ -1,48 +1,22 @@
 #include "galley/ktx/bc_decoder.hpp"
 
+#include "block_bits.hpp"
 #include "galley/ktx/bc7_tables.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cassert>
 #include <cstring>
 #include <utility>
 
 namespace galley::ktx {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-using Texel = std::array<std::uint8_t, 4>;
-using Tile = std::array<Texel, 16>;
-
-/// Hands out a block's 128 bits from the lowest up.
-class BitReader {
-public:
-    explicit BitReader(std::span<const std::byte, 16> block) {
-        std::memcpy(&low_, block.data(), sizeof low_);
-        std::memcpy(&high_, block.subspan<8>().data(), sizeof high_);
-    }
-
-    int take(int count) {
-        const auto field = static_cast<int>(low_ & ((1U << count) - 1));
-        // In two steps, since a shift by 64 is undefined and `count` may be zero.
-        low_ = (low_ >> count) | ((high_ << 1) << (63 - count));
-        high_ >>= count;
-        return field;
-    }
-
-private:
-    std::uint64_t low_ = 0;
-    std::uint64_t high_ = 0;
-};
-
 /// Two for each subset.
 using Endpoints = std::array<std::array<int, 4>, 6>;
 
 template <Bc7Mode Mode>
-Endpoints read_endpoints(BitReader& bits) {
+Endpoints read_endpoints(BlockReader& bits) {
     constexpr std::size_t count = std::size_t{2} * Mode.subsets;
     constexpr std::size_t channels = Mode.alpha_bits == 0 ? 3 : 4;
     constexpr int p_bits = Mode.endpoint_p_bits + Mode.shared_p_bits;
@@ -68,7 +42,7 @@ Endpoints read_endpoints(BitReader& bits) {
 }
 
 template <int IndexBits>
-std::array<int, 16> read_weights(BitReader& bits, const Bc7Partition& partition) {
+std::array<int, 16> read_weights(BlockReader& bits, const Bc7Partition& partition) {
     const unsigned anchors = 1U | (1U << partition.anchors[1]) | (1U << partition.anchors[2]);
     std::array<int, 16> weights{};
     for (std::size_t i = 0; i < 16; ++i) {
@@ -79,9 +53,9 @@ std::array<int, 16> read_weights(BitReader& bits, const Bc7Partition& partition)
 }
 
 template <int Number>
-Tile decode_bc7_mode(std::span<const std::byte, 16> block) {
+BlockTile decode_bc7_mode(std::span<const std::byte, 16> block) {
     constexpr Bc7Mode mode = bc7_modes[Number];
-    BitReader bits(block);
+    BlockReader bits(load_block(block));
     bits.take(Number + 1);
     const Bc7Partition& partition =
         bc7_partition(mode.subsets, static_cast<std::uint32_t>(bits.take(mode.partition_bits)));
@@ -98,7 +72,7 @@ Tile decode_bc7_mode(std::span<const std::byte, 16> block) {
         std::swap(color_weights, alpha_weights);
     }
 
-    Tile tile{};
+    BlockTile tile{};
     for (std::size_t i = 0; i < 16; ++i) {
         const std::size_t subset = ((partition.members[1] >> i) & 1U) + (2 * ((partition.members[2] >> i) & 1U));
         for (std::size_t c = 0; c < 4; ++c) {
@@ -112,14 +86,14 @@ Tile decode_bc7_mode(std::span<const std::byte, 16> block) {
     return tile;
 }
 
-Tile decode_bc7_block(std::span<const std::byte, 16> block) {
+BlockTile decode_bc7_block(std::span<const std::byte, 16> block) {
     constexpr std::array decoders{decode_bc7_mode<0>, decode_bc7_mode<1>, decode_bc7_mode<2>, decode_bc7_mode<3>,
                                   decode_bc7_mode<4>, decode_bc7_mode<5>, decode_bc7_mode<6>, decode_bc7_mode<7>};
     const auto mode = static_cast<std::size_t>(std::countr_zero(std::to_integer<std::uint8_t>(block[0])));
-    return mode < decoders.size() ? decoders[mode](block) : Tile{};
+    return mode < decoders.size() ? decoders[mode](block) : BlockTile{};
 }
 
-void decode_rgtc_channel(std::span<const std::byte> block, std::size_t channel, Tile& tile) {
+void decode_rgtc_channel(std::span<const std::byte> block, std::size_t channel, BlockTile& tile) {
     const auto first = std::to_integer<std::size_t>(block[0]);
     const auto second = std::to_integer<std::size_t>(block[1]);
     std::array<std::size_t, 8> palette{first, second, 0, 0, 0, 0, 0, 255};
@@ -140,8 +114,8 @@ void decode_rgtc_channel(std::span<const std::byte> block, std::size_t channel, 
 }
 
 template <std::size_t Channels>
-Tile decode_rgtc_block(std::span<const std::byte, 8 * Channels> block) {
-    Tile tile{};
+BlockTile decode_rgtc_block(std::span<const std::byte, 8 * Channels> block) {
+    BlockTile tile{};
     tile.fill({0, 0, 0, 255});
     for (std::size_t c = 0; c < Channels; ++c) {
         decode_rgtc_channel(block.subspan(8 * c, 8), c, tile);
@@ -149,35 +123,18 @@ Tile decode_rgtc_block(std::span<const std::byte, 8 * Channels> block) {
     return tile;
 }
 
-template <std::size_t BlockBytes, auto DecodeBlock>
-void decode_image(std::span<const std::byte> blocks, const PixelRows& pixels) {
-    for (std::size_t top = 0; top < pixels.height; top += 4) {
-        const std::size_t rows = std::min<std::size_t>(4, pixels.height - top);
-        for (std::size_t left = 0; left < pixels.width; left += 4) {
-            assert(blocks.size() >= BlockBytes);
-            const Tile tile = DecodeBlock(blocks.first<BlockBytes>());
-            blocks = blocks.subspan(BlockBytes);
-            const std::size_t bytes = 4 * std::min<std::size_t>(4, pixels.width - left);
-            for (std::size_t y = 0; y < rows; ++y) {
-                const std::size_t offset = ((top + y) * pixels.stride_bytes) + (4 * left);
-                std::memcpy(pixels.bytes.subspan(offset, bytes).data(), &tile[4 * y], bytes);
-            }
-        }
-    }
-}
-
 }  // namespace
 
 void decode_bc7(std::span<const std::byte> blocks, const PixelRows& pixels) {
-    decode_image<16, decode_bc7_block>(blocks, pixels);
+    decode_blocks<16>(blocks, pixels, decode_bc7_block);
 }
 
 void decode_bc5(std::span<const std::byte> blocks, const PixelRows& pixels) {
-    decode_image<16, decode_rgtc_block<2>>(blocks, pixels);
+    decode_blocks<16>(blocks, pixels, decode_rgtc_block<2>);
 }
 
 void decode_bc4(std::span<const std::byte> blocks, const PixelRows& pixels) {
-    decode_image<8, decode_rgtc_block<1>>(blocks, pixels);
+    decode_blocks<8>(blocks, pixels, decode_rgtc_block<1>);
 }
 
 }  // namespace galley::ktx
