@@ -1,7 +1,10 @@
 // The format descriptor follows the "Basic Data Format Descriptor Block" chapter of the Khronos Data Format
 // Specification.
+#include <sys/mman.h>
+
 #include <cassert>
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "file_header.hpp"
@@ -92,6 +95,16 @@ FileHeader file_header(const Layout& layout, std::size_t descriptor_bytes) {
             .key_values_bytes = static_cast<std::uint32_t>(key_values.size())};
 }
 
+/// A large file asks for huge pages: faulting in small ones is up to a tenth of the time to cook it.
+std::shared_ptr<std::byte> allocate(std::size_t size) {
+    constexpr std::size_t huge_page = 2 << 20;
+    const std::align_val_t alignment{size >= huge_page ? huge_page : 16};
+    std::shared_ptr<std::byte> buffer(static_cast<std::byte*>(::operator new(size, alignment)),
+                                      [alignment](std::byte* bytes) { ::operator delete(bytes, alignment); });
+    if (size >= huge_page) ::madvise(buffer.get(), size, MADV_HUGEPAGE);
+    return buffer;
+}
+
 }  // namespace
 
 Writer::Writer(const Layout& layout) : layout_(layout), level_offsets_(layout.levels) {
@@ -104,7 +117,7 @@ Writer::Writer(const Layout& layout) : layout_(layout), level_offsets_(layout.le
     const std::size_t metadata_end = header.key_values_offset + header.key_values_bytes;
     const std::size_t data_offset = (metadata_end + info.block_bytes - 1) / info.block_bytes * info.block_bytes;
     size_ = data_offset + layout.total_bytes();
-    file_.reset(static_cast<std::byte*>(::operator new(size_)), [](std::byte* bytes) { ::operator delete(bytes); });
+    file_ = allocate(size_);
 
     std::byte* const file = file_.get();
     std::memset(file, 0, data_offset);
