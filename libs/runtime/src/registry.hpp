@@ -96,7 +96,7 @@ private:
     [[nodiscard]] Slot& acquire_missing(AssetKind kind, const std::string& name, Priority priority);
     void share(Slot& slot, Priority priority);
     [[nodiscard]] AnyHandle hand_out(Slot& slot, Lock& lock);
-    [[nodiscard]] static const Slot* made_in_code(const Index& index, AssetId key);
+    [[nodiscard]] static const Slot* find_made(const Index& index, AssetId key);
     [[nodiscard]] Slot& slot_for_code(AssetKind kind, const std::string& name);
     void link_wanted_parts(Slot& slot);
     void unlink(Slot& slot, const std::vector<Slot*>& parts);

@@ -7,7 +7,6 @@ namespace galley::runtime::detail {
 namespace {
 
 using Use = Tenant::Use;
-using Origin = Tenant::Origin;
 
 Slot* find_in(const auto& index, AssetKind kind, AssetId key) {
     const auto& slots = index[std::to_underlying(kind)];
@@ -53,9 +52,8 @@ Result<AnyHandle> Registry::add(AnyAsset asset, std::string_view name) {
     const std::uint64_t size = size_of(asset);
     Lock lock(mutex_);
     if (stopped_) return fail(codes::asset_no_handle, "cannot add an asset: the server has shut down");
-    if (!name.empty() && (manifest_.find(normal_name) || made_in_code(by_name_, AssetId::from_name(normal_name)))) {
-        return fail(codes::asset_name_taken, "an asset is already named '{}'; choose another name, or replace it",
-                    name);
+    if (!name.empty() && (manifest_.find(normal_name) || find_made(by_name_, AssetId::from_name(normal_name)))) {
+        return fail(codes::asset_name_taken, "an asset is already named '{}'; choose another name", name);
     }
     Slot& slot = slot_for_code(kind_of(asset), normal_name);
     want(slot, versions_.make(std::move(asset), size), Priority::normal);
@@ -68,7 +66,10 @@ Result<> Registry::replace(const AnyHandle& handle, AnyAsset asset) {
     Slot* const slot = own_slot(handle);
     if (!slot) return fail(codes::asset_no_handle, "cannot replace an asset: the handle is not a live one");
     if (slot->kind != kind_of(asset)) return within<void>(slot->label(), wrong_kind(slot->kind, kind_of(asset)));
-    if (slot->origin == Origin::manifest) slot->origin = Origin::replaced;
+    if (!slot->made_in_code) {
+        return fail(codes::asset_not_replaceable, "{} is a cooked asset; change its source, or add a copy",
+                    slot->label());
+    }
     want(*slot, versions_.make(std::move(asset), size), Priority::normal);
     submit_reads(lock);
     return {};
@@ -78,7 +79,7 @@ void Registry::reload(const AnyHandle& handle) {
     Lock lock(mutex_);
     Slot* const slot = own_slot(handle);
     if (!slot) return;
-    if (slot->origin == Origin::code) {
+    if (slot->made_in_code) {
         share(*slot, Priority::normal);
     } else if (!slot->busy) {
         start(*slot, Priority::normal, /*may_share=*/!slot->current);
@@ -229,10 +230,10 @@ AnyHandle Registry::hand_out(Slot& slot, Lock& lock) {
     return handle;
 }
 
-const Slot* Registry::made_in_code(const Index& index, AssetId key) {
+const Slot* Registry::find_made(const Index& index, AssetId key) {
     for (std::size_t kind = 0; kind < asset_kind_count; ++kind) {
         const Slot* const slot = find_in(index, static_cast<AssetKind>(kind), key);
-        if (slot && slot->origin == Origin::code) return slot;
+        if (slot && slot->made_in_code) return slot;
     }
     return nullptr;
 }
@@ -247,7 +248,7 @@ Slot& Registry::slot_for_code(AssetKind kind, const std::string& name) {
     Slot* slot = name.empty() ? nullptr : find_in(by_name_, kind, name_id);
     if (!slot) slot = find_in(by_id_, kind, id);
     if (!slot) slot = &slots_.occupy(kind);
-    slot->origin = Origin::code;
+    slot->made_in_code = true;
     slot->id = id;
     slot->name = name;
     by_id_[std::to_underlying(kind)][id] = slot;
@@ -284,7 +285,7 @@ void Registry::drop_wanted(Slot& slot) {
 void Registry::let_go_if_unheld(Slot& slot) {
     if (slot.head->handles.load(std::memory_order_acquire) != 0 || !slot.dependants.empty()) return;
     slot.head->key.store(0, std::memory_order_release);
-    const bool as_in_manifest = slot.origin == Origin::manifest && !slot.busy && !slot.error && !slot.rebind_error;
+    const bool as_in_manifest = !slot.made_in_code && !slot.busy && !slot.error && !slot.rebind_error;
     if (as_in_manifest && slot.has_generations_left()) {
         slot.use = Use::cached;
         slot.place_in_cache = cached_.insert(cached_.end(), &slot);
@@ -313,7 +314,7 @@ Result<format::ManifestEntry> Registry::look_up(Slot& slot) {
     const auto entry = slot.id ? manifest_.find(slot.id) : manifest_.find(slot.name);
     if (!entry) {
         const Slot* const made =
-            slot.id ? made_in_code(by_id_, slot.id) : made_in_code(by_name_, AssetId::from_name(slot.name));
+            slot.id ? find_made(by_id_, slot.id) : find_made(by_name_, AssetId::from_name(slot.name));
         if (made) return wrong_kind(made->kind, slot.kind);
         if (slot.name.starts_with('/') || slot.name.starts_with("../")) {
             return fail(codes::asset_outside_project, "it is not inside the project's root");
@@ -332,7 +333,6 @@ Result<format::ManifestEntry> Registry::look_up(Slot& slot) {
 
 void Registry::start(Slot& slot, Priority priority, bool may_share) {
     Result<format::ManifestEntry> entry = look_up(slot);
-    slot.origin = Origin::manifest;
     slot.hash = entry ? entry->hash : Hash{};
     want(slot,
          entry ? versions_.request(manifest_, *entry, priority, may_share)
@@ -341,10 +341,10 @@ void Registry::start(Slot& slot, Priority priority, bool may_share) {
 }
 
 void Registry::retry(Slot& slot, Priority priority) {
-    if (slot.origin == Origin::manifest) {
-        start(slot, priority);
-    } else {
+    if (slot.made_in_code) {
         want(slot, slot.wanted, priority);
+    } else {
+        start(slot, priority);
     }
 }
 
@@ -428,7 +428,7 @@ void Registry::adopt(format::Manifest manifest) {
     manifest_ = std::move(manifest);
     for (std::size_t index = 0; index < slots_.size(); ++index) {
         Slot& slot = slots_[index];
-        if ((slot.use == Use::held || slot.use == Use::cached) && slot.origin != Origin::code) refresh(slot);
+        if ((slot.use == Use::held || slot.use == Use::cached) && !slot.made_in_code) refresh(slot);
     }
 }
 
@@ -442,7 +442,6 @@ void Registry::refresh(Slot& slot) {
     } else if (!entry && slot.current && !slot.busy && slot.head->handles.load(std::memory_order_relaxed) == 0) {
         // A part that its model has dropped is no news. It goes when the model's new version is in.
         slot.error = entry.error().within(slot.label());
-        slot.origin = Origin::manifest;
         slot.hash = {};
     } else {
         start(slot, Priority::normal);

@@ -29,10 +29,9 @@ struct Tenant {
         /// Released, and waiting for an update to free it. It can no longer be found.
         doomed,
     };
-    enum class Origin : std::uint8_t { manifest, code, replaced };
 
     Use use = Use::vacant;
-    Origin origin = Origin::manifest;
+    bool made_in_code = false;
     AssetKind kind = AssetKind::raw;
     AssetId id{};
     std::string name{};

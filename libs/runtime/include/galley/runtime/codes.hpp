@@ -17,12 +17,16 @@ inline constexpr std::string_view asset_part_failed = "asset.part-failed";
 inline constexpr std::string_view asset_mismatch = "asset.mismatch";
 /// An asset made in code was given the name of another.
 inline constexpr std::string_view asset_name_taken = "asset.name-taken";
+/// Only an asset made in code can be replaced.
+inline constexpr std::string_view asset_not_replaceable = "asset.not-replaceable";
 /// A path leads out of the project's root.
 inline constexpr std::string_view asset_outside_project = "asset.outside-project";
 /// The handle is null or stale, or the server has shut down.
 inline constexpr std::string_view asset_no_handle = "asset.no-handle";
 /// `wait` returned before the load had ended.
 inline constexpr std::string_view asset_still_loading = "asset.still-loading";
+/// An uploader of the C API refused the asset.
+inline constexpr std::string_view asset_upload_failed = "asset.upload-failed";
 /// A source or an uploader threw an exception, or memory ran out.
 inline constexpr std::string_view asset_exception = "asset.exception";
 

@@ -119,7 +119,7 @@ public:
         return add(AnyAsset(std::move(asset)), name).transform([](AnyHandle any) { return Handle<T>(std::move(any)); });
     }
 
-    /// Gives a held asset new `data`, as a reload would. A cooked asset keeps it until it is reloaded or released.
+    /// Gives an asset made in code new `data`, as a reload would.
     [[nodiscard]] Result<> replace(const AnyHandle& handle, AnyAsset asset);
 
     /// Finishes loads, swaps reloads in, tells subscribers and frees what was released. It starts no upload once

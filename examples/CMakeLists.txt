@@ -1,0 +1,11 @@
+add_executable(example_c c/main.c)
+set_target_properties(example_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_link_libraries(example_c PRIVATE galley::c)
+
+find_package(glfw3 CONFIG REQUIRED)
+set(OpenGL_GL_PREFERENCE LEGACY)
+find_package(OpenGL REQUIRED)
+add_executable(example_opengl opengl/main.cpp opengl/painter.cpp)
+# libGL exports every function on Linux, so the example needs no loader.
+target_compile_definitions(example_opengl PRIVATE GL_GLEXT_PROTOTYPES GLFW_INCLUDE_GLCOREARB)
+target_link_libraries(example_opengl PRIVATE galley::runtime galley::animation glfw OpenGL::GL)

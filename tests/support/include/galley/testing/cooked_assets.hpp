@@ -1,0 +1,132 @@
+// Small cooked assets, made with no source files. A target that includes this links runtime, geometry and animation.
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "galley/animation/cook_clip.hpp"
+#include "galley/core/file.hpp"
+#include "galley/format/cooked_folder.hpp"
+#include "galley/geometry/cook_mesh.hpp"
+#include "galley/geometry/shapes.hpp"
+#include "galley/runtime/assets.hpp"
+#include "galley/runtime/source.hpp"
+#include "galley/testing/must.hpp"
+
+namespace galley::testing {
+
+inline AssetId id_of(std::string_view name) {
+    return AssetId::from_name(name);
+}
+
+inline SharedBytes text_bytes(std::string_view text) {
+    return SharedBytes(Bytes(std::from_range, as_bytes(text)));
+}
+
+/// RGBA8, with `value` in every byte.
+inline SharedBytes texture_bytes(std::uint8_t value, std::uint32_t side = 4) {
+    ktx::Writer writer({.width = side, .height = side});
+    std::ranges::fill(writer.image(0), std::byte{value});
+    return std::move(writer).finish();
+}
+
+inline SharedBytes mesh_bytes(const Primitive& primitive, std::size_t primitives = 1) {
+    Diagnostics diagnostics;
+    const std::vector<geometry::MeshPart> parts(primitives, {.primitive = &primitive});
+    return SharedBytes(must(geometry::cook_mesh(parts, {}, diagnostics)));
+}
+
+/// A cube whose upper vertices follow joint 1 and the others joint 0, with a morph target that lifts it by 1 m.
+inline Primitive skinned_cube() {
+    Primitive cube = geometry::cube();
+    cube.influences = 4;
+    for (const glm::vec3& position : cube.positions) {
+        cube.joints.insert(cube.joints.end(), {static_cast<std::uint16_t>(position.y > 0 ? 1 : 0), 0, 0, 0});
+        cube.weights.insert(cube.weights.end(), {1, 0, 0, 0});
+    }
+    cube.morph_targets = {{.positions = std::vector(cube.positions.size(), glm::vec3(0, 1, 0))}};
+    return cube;
+}
+
+inline format::Material material_with(AssetId base_color, float roughness = 1) {
+    format::Material material{.name = "paint", .parameters = {.roughness = roughness}};
+    if (base_color) material.map(MapSlot::base_color) = {.texture = base_color};
+    return material;
+}
+
+/// Assets in memory, which can also be written out as a cooked folder.
+struct CookedAssets {
+    std::shared_ptr<runtime::MemorySource> source = std::make_shared<runtime::MemorySource>();
+
+    void put(AssetKind kind, std::string_view name, SharedBytes bytes) const {
+        source->put(kind, name, std::move(bytes));
+    }
+
+    void put(std::string_view name, const format::Material& material) const {
+        source->put(AssetKind::material, name, SharedBytes(format::write_material(material)),
+                    format::dependencies_of(material));
+    }
+
+    void put(std::string_view name, const format::ModelDescription& model) const {
+        source->put(AssetKind::model, name, SharedBytes(must(format::write_model(model))),
+                    format::dependencies_of(model));
+    }
+
+    /// NAME, with NAME#mesh/cube, NAME#material/paint and NAME#texture/wood.
+    void put_prop(const std::string& name, std::uint8_t texel = 1, std::size_t primitives = 1) const {
+        put(AssetKind::texture, name + "#texture/wood", texture_bytes(texel));
+        put(name + "#material/paint", material_with(id_of(name + "#texture/wood")));
+        put(AssetKind::mesh, name + "#mesh/cube", mesh_bytes(geometry::cube(), primitives));
+        put(name, prop(name, primitives));
+    }
+
+    static format::ModelDescription prop(const std::string& name, std::size_t primitives = 1) {
+        return {.nodes = {{.name = "body", .mesh = 0}},
+                .meshes = {{.name = "cube",
+                            .id = id_of(name + "#mesh/cube"),
+                            .materials = std::vector(primitives, id_of(name + "#material/paint"))}}};
+    }
+
+    /// A prop with a skinned_cube, and the clip "lean", which moves joint 1 by 2 m along X in one second.
+    void put_character(const std::string& name) const {
+        put_prop(name, 200);
+        put(AssetKind::mesh, name + "#mesh/cube", mesh_bytes(skinned_cube()));
+        format::ModelDescription model = prop(name);
+        model.nodes = {{.name = "body", .mesh = 0, .skin = 0, .morph_weights = {0.25f}},
+                       {.name = "hip"},
+                       {.name = "head", .parent = 1}};
+        model.skins = {{.name = "bones", .joints = {1, 2}, .inverse_bind_matrices = {glm::mat4(1), glm::mat4(1)}}};
+        model.clips = {{.name = "lean", .id = id_of(name + "#clip/lean")}};
+        model.bounds = {.min = glm::vec3(-0.5f), .max = glm::vec3(0.5f)};
+        const KeyframeClip lean{.channels = {{.node = 2, .times_s = {0, 1}, .values = {0, 0, 0, 2, 0, 0}}}};
+        Diagnostics diagnostics;
+        put(AssetKind::clip, name + "#clip/lean",
+            SharedBytes(must(animation::cook_clip(lean, model.nodes, {}, {}, diagnostics))));
+        put(name, model);
+    }
+
+    /// Writes the files that are missing and then replaces the manifest, as a cook does.
+    void publish(const std::filesystem::path& folder) const {
+        const WriteOptions quickly{.durability = Durability::cached};
+        const format::Manifest manifest = must(source->manifest());
+        std::vector<format::ManifestEntry> entries;
+        for (std::size_t index = 0; index < manifest.size(); ++index) {
+            const format::ManifestEntry& entry = entries.emplace_back(manifest[index]);
+            const std::filesystem::path file = folder / format::cooked_file(entry.kind, entry.hash);
+            must(create_folders(file.parent_path()));
+            if (!std::filesystem::exists(file)) must(write_file(file, must(source->read(entry)), quickly));
+        }
+        must(write_file(folder / format::manifest_file_name, must(format::write_manifest(entries)), quickly));
+    }
+
+    /// Relative to the folder.
+    [[nodiscard]] std::string file_of(std::string_view name) const {
+        const format::Manifest manifest = must(source->manifest());
+        const format::ManifestEntry entry = must(manifest.find(name));
+        return format::cooked_file(entry.kind, entry.hash);
+    }
+};
+
+}  // namespace galley::testing
