@@ -10,7 +10,7 @@ foreach(module IN LISTS GALLEY_MODULES)
     target_link_libraries(galley PRIVATE $<TARGET_NAME_IF_EXISTS:galley::${module}>)
 endforeach()
 
-galley_tests(cli LIBRARIES galley::interchange nlohmann_json::nlohmann_json)
+galley_tests(cli LIBRARIES galley::interchange nlohmann_json::nlohmann_json galley::runtime galley::geometry galley::animation)
 if(GALLEY_TESTS)
     add_dependencies(cli_tests galley)
 endif()

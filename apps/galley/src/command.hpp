@@ -32,6 +32,7 @@ Command check_command;
 Command init_command;
 Command mv_command;
 Command texture_command;
+Command verify_command;
 
 inline void add_json_flag(CLI::App& command, bool& json) {
     command.add_flag("--json", json, "Print the result as one JSON value");

@@ -43,6 +43,7 @@ Result<Exit> parse_and_run(std::span<char*> arguments) {
     add("init", init_command);
     add("mv", mv_command);
     add("texture", texture_command);
+    add("verify", verify_command);
 
     try {
         program.parse(static_cast<int>(arguments.size()), arguments.data());
