@@ -151,7 +151,7 @@ Result<BasicImage<Channel>> decode_images(const Texture& texture, std::uint32_t 
 }  // namespace
 
 Result<> check_decodable(Format format) {
-    if (format < Format::astc_4x4_unorm) return {};
+    if (format < Format::etc2_rgb_unorm) return {};
     return fail(codes::ktx_unsupported, "Galley cannot decode {}; use the image that the texture was made from",
                 to_string(format));
 }

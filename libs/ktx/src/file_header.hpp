@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "galley/ktx/basis.hpp"
+
 namespace galley::ktx {
 
 static_assert(std::endian::native == std::endian::little);
@@ -41,5 +43,33 @@ struct LevelEntry {
     std::uint64_t bytes = 0;
     std::uint64_t inflated_bytes = 0;
 };
+
+// How the format descriptor names Basis data.
+
+inline constexpr std::uint8_t etc1s_color_model = 163;
+inline constexpr std::uint8_t uastc_color_model = 166;
+inline constexpr std::uint8_t srgb_transfer = 2;
+
+/// The channel ids of the descriptor's samples. ETC1S has a sample for each slice.
+struct BasisSamples {
+    BasisChannels channels;
+    std::uint8_t color_model;
+    std::uint8_t count;
+    std::array<std::uint8_t, 2> ids;
+};
+
+// NOLINTBEGIN(modernize-use-designated-initializers): a table
+inline constexpr auto basis_samples = std::to_array<BasisSamples>({
+    {BasisChannels::rgb, etc1s_color_model, 1, {0}},
+    {BasisChannels::rgba, etc1s_color_model, 2, {0, 15}},
+    {BasisChannels::rrr, etc1s_color_model, 1, {3}},
+    {BasisChannels::rrrg, etc1s_color_model, 2, {3, 4}},
+    {BasisChannels::rgb, uastc_color_model, 1, {0}},
+    {BasisChannels::rgba, uastc_color_model, 1, {3}},
+    {BasisChannels::rrr, uastc_color_model, 1, {4}},
+    {BasisChannels::rrrg, uastc_color_model, 1, {5}},
+    {BasisChannels::rg, uastc_color_model, 1, {6}},
+});
+// NOLINTEND(modernize-use-designated-initializers)
 
 }  // namespace galley::ktx

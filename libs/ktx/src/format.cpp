@@ -46,6 +46,11 @@ constexpr auto formats = std::to_array<FormatInfo>({
     {bc6h_ufloat, "bc6h_ufloat", 4, 16, 3, real},
     {bc7_unorm, "bc7_unorm", 4, 16, 4, unorm},
     {bc7_srgb, "bc7_srgb", 4, 16, 4, srgb},
+    {etc2_rgb_unorm, "etc2_rgb_unorm", 4, 8, 3, unorm},
+    {etc2_rgb_srgb, "etc2_rgb_srgb", 4, 8, 3, srgb},
+    {etc2_rgba_unorm, "etc2_rgba_unorm", 4, 16, 4, unorm},
+    {etc2_rgba_srgb, "etc2_rgba_srgb", 4, 16, 4, srgb},
+    {eac_rg11_unorm, "eac_rg11_unorm", 4, 16, 2, unorm},
     {astc_4x4_unorm, "astc_4x4_unorm", 4, 16, 4, unorm},
     {astc_4x4_srgb, "astc_4x4_srgb", 4, 16, 4, srgb},
     {astc_5x5_unorm, "astc_5x5_unorm", 5, 16, 4, unorm},
@@ -54,6 +59,10 @@ constexpr auto formats = std::to_array<FormatInfo>({
     {astc_6x6_srgb, "astc_6x6_srgb", 6, 16, 4, srgb},
     {astc_8x8_unorm, "astc_8x8_unorm", 8, 16, 4, unorm},
     {astc_8x8_srgb, "astc_8x8_srgb", 8, 16, 4, srgb},
+    {etc1s_unorm, "etc1s_unorm", 4, 8, 4, unorm},
+    {etc1s_srgb, "etc1s_srgb", 4, 8, 4, srgb},
+    {uastc_unorm, "uastc_unorm", 4, 16, 4, unorm},
+    {uastc_srgb, "uastc_srgb", 4, 16, 4, srgb},
 });
 // NOLINTEND(modernize-use-designated-initializers)
 
@@ -65,7 +74,7 @@ const FormatInfo& describe(Format format) {
 
 std::optional<Format> format_from_vulkan(std::uint32_t vk_format) {
     for (const FormatInfo& info : formats) {
-        if (static_cast<std::uint32_t>(info.format) == vk_format) return info.format;
+        if (static_cast<std::uint32_t>(info.format) == vk_format && !is_basis(info.format)) return info.format;
     }
     return std::nullopt;
 }

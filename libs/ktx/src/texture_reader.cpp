@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include "allocate.hpp"
+#include "basis/transcode.hpp"
 #include "file_header.hpp"
 #include "galley/ktx/codes.hpp"
 #include "galley/ktx/texture.hpp"
@@ -14,7 +16,6 @@ namespace {
 constexpr std::uint32_t max_side = 1u << 20;
 constexpr std::uint32_t max_layers = 1u << 16;
 
-constexpr std::uint8_t uastc_color_model = 166;
 /// The descriptor's total size, and the fixed part of its basic block.
 constexpr std::uint32_t min_descriptor_bytes = 28;
 
@@ -48,22 +49,51 @@ Result<> check_parts(std::span<const std::byte> file, const FileHeader& header) 
     return {};
 }
 
-Result<Format> read_format(std::span<const std::byte> file, const FileHeader& header) {
-    const bool etc1s = header.supercompression == Supercompression::basis_lz;
-    if (etc1s ||
-        (header.vk_format == 0 && load<std::uint8_t>(file, header.descriptor_offset + 12) == uastc_color_model)) {
+/// Sets the layout's format and channels from the descriptor.
+Result<> read_basis_format(std::span<const std::byte> descriptor, Layout& layout) {
+    const auto model = load<std::uint8_t>(descriptor, 12);
+    const bool srgb = load<std::uint8_t>(descriptor, 14) == srgb_transfer;
+    if (model != etc1s_color_model && model != uastc_color_model) {
         return fail(codes::ktx_unsupported,
-                    "the KTX2 file holds Basis Universal ({}) data, which Galley cannot transcode; use the image that "
-                    "it was made from",
-                    etc1s ? "ETC1S" : "UASTC");
+                    "the KTX2 file has no VkFormat and colour model {}; save it as ETC1S, UASTC LDR 4x4 or RGBA",
+                    model);
     }
+    const Format etc1s = srgb ? Format::etc1s_srgb : Format::etc1s_unorm;
+    const Format uastc = srgb ? Format::uastc_srgb : Format::uastc_unorm;
+    layout.format = model == etc1s_color_model ? etc1s : uastc;
+
+    const std::size_t block_end = std::min<std::size_t>(4 + load<std::uint16_t>(descriptor, 10), descriptor.size());
+    for (const BasisSamples& samples : basis_samples) {
+        bool matches = samples.color_model == model && block_end == min_descriptor_bytes + 16u * samples.count;
+        for (std::size_t i = 0; matches && i < samples.count; ++i) {
+            matches = (load<std::uint8_t>(descriptor, min_descriptor_bytes + 16 * i + 3) & 15) == samples.ids[i];
+        }
+        layout.channels = samples.channels;
+        if (matches) return {};
+    }
+    return fail(codes::ktx_malformed, "the KTX2 file's format descriptor has channels that {} cannot have",
+                to_string(layout.format));
+}
+
+Result<> read_format(std::span<const std::byte> file, const FileHeader& header, Layout& layout) {
     if (header.supercompression > Supercompression::zlib) {
-        return fail(codes::ktx_unsupported, "the KTX2 file has supercompression scheme {}; use none, zstd or zlib",
+        return fail(codes::ktx_unsupported,
+                    "the KTX2 file has supercompression scheme {}; use none, BasisLZ, zstd or zlib",
                     static_cast<std::uint32_t>(header.supercompression));
     }
-    if (const auto format = format_from_vulkan(header.vk_format)) return *format;
-    return fail(codes::ktx_unsupported, "the KTX2 file has VkFormat {}, which Galley does not read; save it as RGBA",
-                header.vk_format);
+    if (header.vk_format == 0) {
+        GALLEY_TRY(read_basis_format(file.subspan(header.descriptor_offset, header.descriptor_bytes), layout));
+    } else if (const auto format = format_from_vulkan(header.vk_format)) {
+        layout.format = *format;
+    } else {
+        return fail(codes::ktx_unsupported,
+                    "the KTX2 file has VkFormat {}, which Galley does not read; save it as RGBA", header.vk_format);
+    }
+    if (is_etc1s(layout.format) != (header.supercompression == Supercompression::basis_lz)) {
+        return fail(codes::ktx_malformed, "the KTX2 file holds {}, but BasisLZ and ETC1S go only with each other",
+                    to_string(layout.format));
+    }
+    return {};
 }
 
 Result<> check_shape(const Layout& layout) {
@@ -92,7 +122,8 @@ Result<> check_levels(std::span<const std::byte> file, const FileHeader& header,
     for (std::uint32_t level = layout.levels; level-- > 0;) {
         const LevelEntry entry = level_entry(file, level);
         const std::uint64_t expected = layout.image_bytes(level) * layout.images();
-        if (entry.inflated_bytes != expected || (in_place && entry.bytes != expected)) {
+        // BasisLZ has no inflated size.
+        if ((entry.inflated_bytes != expected && !is_etc1s(layout.format)) || (in_place && entry.bytes != expected)) {
             return fail(codes::ktx_malformed,
                         "level {} of the KTX2 file does not have the {} bytes that {}x{} {} takes", level, expected,
                         layout.level_width(level), layout.level_height(level), to_string(layout.format));
@@ -120,18 +151,23 @@ bool inflate_exactly(Supercompression scheme, std::span<const std::byte> packed,
            size == out.size();
 }
 
-Result<SharedBytes> read_level(const SharedBytes& file, Supercompression scheme, std::uint32_t level) {
+/// Inflates a level and transcodes it to `out_bytes`, as far as it needs either.
+Result<SharedBytes> read_level(const SharedBytes& file, Supercompression scheme, std::uint32_t level,
+                               Transcoder* transcoder, std::size_t out_bytes) {
     const LevelEntry entry = level_entry(file, level);
     SharedBytes stored = file.slice(entry.offset, entry.bytes);
-    if (scheme == Supercompression::none) return stored;
-    // Left uninitialised, so a file that lies about its size touches no more memory than it can fill.
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-    const auto buffer = std::make_shared_for_overwrite<std::byte[]>(entry.inflated_bytes);
-    const std::span inflated(buffer.get(), entry.inflated_bytes);
-    if (!inflate_exactly(scheme, stored, inflated)) {
-        return fail(codes::ktx_malformed, "the compressed data of level {} of the KTX2 file is damaged", level);
+    if (scheme == Supercompression::none && !transcoder) return stored;
+    const std::shared_ptr<std::byte> out = allocate_bytes(out_bytes);
+    if (scheme >= Supercompression::zstd) {
+        const auto buffer = entry.inflated_bytes == out_bytes ? out : allocate_bytes(entry.inflated_bytes);
+        const std::span inflated(buffer.get(), entry.inflated_bytes);
+        if (!inflate_exactly(scheme, stored, inflated)) {
+            return fail(codes::ktx_malformed, "the compressed data of level {} of the KTX2 file is damaged", level);
+        }
+        stored = SharedBytes(buffer, inflated);
     }
-    return SharedBytes(buffer, inflated);
+    if (transcoder) GALLEY_TRY(transcoder->transcode(level, stored, {out.get(), out_bytes}));
+    return SharedBytes(out, {out.get(), out_bytes});
 }
 
 }  // namespace
@@ -151,33 +187,52 @@ Result<Layout> read_layout(std::span<const std::byte> file) {
     GALLEY_TRY(check_range(file, 0, sizeof(FileHeader), "header"));
     const auto header = load<FileHeader>(file, 0);
     GALLEY_TRY(check_parts(file, header));
-    GALLEY_TRY_ASSIGN(const Format format, read_format(file, header));
     if (header.depth != 0) {
         return fail(codes::ktx_unsupported, "the KTX2 file is a 3D texture; save its slices as an array");
     }
     // A height of 0 marks a 1D texture, and 0 levels asks the loader to make the mips.
-    const Layout layout{.format = format,
-                        .width = header.width,
-                        .height = std::max(header.height, 1u),
-                        .levels = std::max(header.levels, 1u),
-                        .layers = header.layers,
-                        .faces = header.faces};
+    Layout layout{.width = header.width,
+                  .height = std::max(header.height, 1u),
+                  .levels = std::max(header.levels, 1u),
+                  .layers = header.layers,
+                  .faces = header.faces};
+    GALLEY_TRY(read_format(file, header, layout));
     GALLEY_TRY(check_shape(layout));
     GALLEY_TRY(check_levels(file, header, layout));
     return layout;
 }
 
 Result<Texture> Texture::read(const SharedBytes& file, std::uint64_t max_inflated_bytes) {
-    Texture texture;
-    GALLEY_TRY_ASSIGN(texture.layout_, read_layout(file));
+    return read_levels(file, nullptr, max_inflated_bytes);
+}
+
+Result<Texture> Texture::read_for(const GpuFormats& gpu, const SharedBytes& file, std::uint64_t max_inflated_bytes) {
+    return read_levels(file, &gpu, max_inflated_bytes);
+}
+
+Result<Texture> Texture::read_levels(const SharedBytes& file, const GpuFormats* gpu, std::uint64_t max_bytes) {
+    GALLEY_TRY_ASSIGN(const Layout stored, read_layout(file));
     const auto header = load<FileHeader>(file, 0);
-    if (header.supercompression != Supercompression::none && texture.layout_.total_bytes() > max_inflated_bytes) {
-        return fail(codes::ktx_too_large, "the KTX2 file would inflate to {}, over the limit of {}",
-                    byte_count(texture.layout_.total_bytes()), byte_count(max_inflated_bytes));
+    Texture texture;
+    Layout& layout = texture.layout_ = stored;
+    std::optional<Transcoder> transcoder;
+    if (is_basis(stored.format)) {
+        layout.format = transcode_target(stored.format, stored.channels, gpu ? *gpu : GpuFormats{});
+        layout.channels = Layout{}.channels;
+        transcoder.emplace(stored, layout.format, gpu != nullptr);
     }
-    texture.levels_.resize(texture.layout_.levels);
-    for (std::uint32_t level = 0; level < texture.layout_.levels; ++level) {
-        GALLEY_TRY_ASSIGN(texture.levels_[level], read_level(file, header.supercompression, level));
+    if ((transcoder || header.supercompression != Supercompression::none) && layout.total_bytes() > max_bytes) {
+        return fail(codes::ktx_too_large, "the KTX2 file would inflate to {}, over the limit of {}",
+                    byte_count(layout.total_bytes()), byte_count(max_bytes));
+    }
+    if (transcoder && is_etc1s(stored.format)) {
+        GALLEY_TRY(transcoder->read_global_data(file.slice(header.global_data_offset, header.global_data_bytes)));
+    }
+    texture.levels_.resize(layout.levels);
+    for (std::uint32_t level = 0; level < layout.levels; ++level) {
+        GALLEY_TRY_ASSIGN(texture.levels_[level],
+                          read_level(file, header.supercompression, level, transcoder ? &*transcoder : nullptr,
+                                     layout.image_bytes(level) * layout.images()));
     }
     texture.key_values_ = file.slice(header.key_values_offset, header.key_values_bytes);
     return texture;

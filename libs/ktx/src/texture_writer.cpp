@@ -1,12 +1,11 @@
 // The format descriptor follows the "Basic Data Format Descriptor Block" chapter of the Khronos Data Format
 // Specification.
-#include <sys/mman.h>
-
 #include <cassert>
 #include <cstring>
 #include <new>
 #include <utility>
 
+#include "allocate.hpp"
 #include "file_header.hpp"
 #include "galley/ktx/texture.hpp"
 
@@ -29,6 +28,9 @@ std::uint32_t color_model(Format format) {
         case Format::bc7_unorm:
         case Format::bc7_srgb:
             return 134;
+        case Format::astc_4x4_unorm:
+        case Format::astc_4x4_srgb:
+            return 162;
         default:
             assert(!is_compressed(format) && describe(format).channels == 4);
             return 1;  // RGBSDA
@@ -60,76 +62,90 @@ std::array<std::uint32_t, 4> describe_sample(const FormatInfo& info, std::uint32
     return {index * bits | (bits - 1) << 16 | channel << 24, 0, lower, upper};
 }
 
-std::vector<std::uint32_t> format_descriptor(const FormatInfo& info) {
+const BasisSamples& samples_of(const Layout& layout) {
+    const std::uint8_t model = is_etc1s(layout.format) ? etc1s_color_model : uastc_color_model;
+    return *std::ranges::find_if(basis_samples, [&](const BasisSamples& samples) {
+        return samples.color_model == model && samples.channels == layout.channels;
+    });
+}
+
+std::vector<std::uint32_t> format_descriptor(const Layout& layout) {
     constexpr std::uint32_t version = 2;
-    constexpr std::uint32_t bt709_primaries = 1;
-    const std::uint32_t transfer = info.numeric == Numeric::srgb ? 2 : 1;
-    const std::uint32_t block_bytes = 24 + 16 * sample_count(info);
+    const FormatInfo& info = describe(layout.format);
+    const BasisSamples* const basis = is_basis(layout.format) ? &samples_of(layout) : nullptr;
+    const std::uint32_t samples = basis ? basis->count : sample_count(info);
+    const bool srgb = info.numeric == Numeric::srgb;
+    // BT.709, except that KHR_texture_basisu wants none named for what is not colour.
+    const std::uint32_t primaries = basis && !srgb ? 0 : 1;
+    const std::uint32_t transfer = srgb ? srgb_transfer : 1;
+    const std::uint32_t block_bytes = 24 + 16 * samples;
     const std::uint32_t last_texel = info.block_side - 1u;
-    std::vector<std::uint32_t> words{4 + block_bytes,
-                                     0,
-                                     version | block_bytes << 16,
-                                     color_model(info.format) | bt709_primaries << 8 | transfer << 16,
-                                     last_texel | last_texel << 8,
-                                     info.block_bytes,
-                                     0};
-    for (std::uint32_t sample = 0; sample < sample_count(info); ++sample) {
-        for (const std::uint32_t word : describe_sample(info, sample)) words.push_back(word);
+    std::vector<std::uint32_t> words{
+        4 + block_bytes,
+        0,
+        version | block_bytes << 16,
+        (basis ? basis->color_model : color_model(info.format)) | primaries << 8 | transfer << 16,
+        last_texel | last_texel << 8,
+        info.block_bytes * (basis && samples == 2 ? 0x101u : 1u),
+        0};
+    for (std::uint32_t index = 0; index < samples; ++index) {
+        std::array sample = describe_sample(info, index);
+        if (basis) sample[0] = (sample[0] & 0xFFFFFF) | std::uint32_t{basis->ids[index]} << 24;
+        words.insert(words.end(), sample.begin(), sample.end());
     }
     return words;
 }
 
-FileHeader file_header(const Layout& layout, std::size_t descriptor_bytes) {
+/// Everything before the levels, with their index left as zeros.
+Bytes file_start(const Layout& layout, Supercompression scheme, std::span<const std::byte> global_data = {}) {
+    assert(layout.levels >= 1 && layout.levels <= full_level_count(layout.width, layout.height));
     const FormatInfo& info = describe(layout.format);
-    const std::size_t descriptor_offset = sizeof(FileHeader) + layout.levels * sizeof(LevelEntry);
-    return {.vk_format = std::to_underlying(layout.format),
-            .type_size = is_compressed(layout.format) ? 1u : info.block_bytes / 4u,
-            .width = layout.width,
-            .height = layout.height,
-            .layers = layout.layers,
-            .faces = layout.faces,
-            .levels = layout.levels,
-            .descriptor_offset = static_cast<std::uint32_t>(descriptor_offset),
-            .descriptor_bytes = static_cast<std::uint32_t>(descriptor_bytes),
-            .key_values_offset = static_cast<std::uint32_t>(descriptor_offset + descriptor_bytes),
-            .key_values_bytes = static_cast<std::uint32_t>(key_values.size())};
+    FileHeader header{.vk_format = is_basis(layout.format) ? 0 : std::to_underlying(layout.format),
+                      .type_size = is_compressed(layout.format) ? 1u : info.block_bytes / 4u,
+                      .width = layout.width,
+                      .height = layout.height,
+                      .layers = layout.layers,
+                      .faces = layout.faces,
+                      .levels = layout.levels,
+                      .supercompression = scheme};
+    Bytes start(sizeof header + layout.levels * sizeof(LevelEntry));
+    const auto pad_to = [&](std::size_t multiple) {
+        start.resize((start.size() + multiple - 1) / multiple * multiple);
+    };
+    const auto append = [&]<class Field>(std::span<const std::byte> part, Field& offset, Field& size) {
+        offset = static_cast<Field>(start.size());
+        size = static_cast<Field>(part.size());
+        start.insert(start.end(), part.begin(), part.end());
+    };
+    const std::vector<std::uint32_t> descriptor = format_descriptor(layout);
+    append(std::as_bytes(std::span(descriptor)), header.descriptor_offset, header.descriptor_bytes);
+    append(as_bytes(key_values), header.key_values_offset, header.key_values_bytes);
+    if (!global_data.empty()) {
+        pad_to(8);
+        append(global_data, header.global_data_offset, header.global_data_bytes);
+    }
+    // Each level is a whole number of blocks, so aligning the first aligns them all.
+    if (scheme == Supercompression::none) pad_to(info.block_bytes);
+    std::memcpy(start.data(), &header, sizeof header);
+    return start;
 }
 
-/// A large file asks for huge pages: faulting in small ones is up to a tenth of the time to cook it.
-std::shared_ptr<std::byte> allocate(std::size_t size) {
-    constexpr std::size_t huge_page = 2 << 20;
-    const std::align_val_t alignment{size >= huge_page ? huge_page : 16};
-    std::shared_ptr<std::byte> buffer(static_cast<std::byte*>(::operator new(size, alignment)),
-                                      [alignment](std::byte* bytes) { ::operator delete(bytes, alignment); });
-    if (size >= huge_page) ::madvise(buffer.get(), size, MADV_HUGEPAGE);
-    return buffer;
+void set_level_entry(std::byte* file, std::uint32_t level, const LevelEntry& entry) {
+    std::memcpy(file + sizeof(FileHeader) + level * sizeof entry, &entry, sizeof entry);
 }
 
 }  // namespace
 
 Writer::Writer(const Layout& layout) : layout_(layout), level_offsets_(layout.levels) {
-    assert(layout.levels >= 1 && layout.levels <= full_level_count(layout.width, layout.height));
-    const FormatInfo& info = describe(layout.format);
-    const std::vector<std::uint32_t> descriptor = format_descriptor(info);
-    const FileHeader header = file_header(layout, std::span(descriptor).size_bytes());
-
-    // Each level is a whole number of blocks, so aligning the first aligns them all.
-    const std::size_t metadata_end = header.key_values_offset + header.key_values_bytes;
-    const std::size_t data_offset = (metadata_end + info.block_bytes - 1) / info.block_bytes * info.block_bytes;
-    size_ = data_offset + layout.total_bytes();
-    file_ = allocate(size_);
-
-    std::byte* const file = file_.get();
-    std::memset(file, 0, data_offset);
-    std::memcpy(file, &header, sizeof header);
-    std::memcpy(file + header.descriptor_offset, descriptor.data(), header.descriptor_bytes);
-    std::ranges::copy(as_bytes(key_values), file + header.key_values_offset);
+    const Bytes start = file_start(layout, Supercompression::none);
+    size_ = start.size() + layout.total_bytes();
+    file_ = allocate_bytes(size_);
+    std::ranges::copy(start, file_.get());
     std::size_t end = size_;
     for (std::uint32_t level = 0; level < layout.levels; ++level) {
         const std::uint64_t bytes = layout.image_bytes(level) * layout.images();
         level_offsets_[level] = end -= bytes;
-        const LevelEntry entry{.offset = end, .bytes = bytes, .inflated_bytes = bytes};
-        std::memcpy(file + sizeof header + level * sizeof entry, &entry, sizeof entry);
+        set_level_entry(file_.get(), level, {.offset = end, .bytes = bytes, .inflated_bytes = bytes});
     }
 }
 
@@ -141,6 +157,20 @@ std::span<std::byte> Writer::image(std::uint32_t level, std::uint32_t index) con
 SharedBytes Writer::finish() && {
     const std::span<const std::byte> bytes(file_.get(), size_);
     return {std::move(file_), bytes};
+}
+
+SharedBytes write_supercompressed(const Layout& layout, std::span<const Bytes> levels,
+                                  std::span<const std::byte> global_data) {
+    const bool etc1s = is_etc1s(layout.format);
+    Bytes file = file_start(layout, etc1s ? Supercompression::basis_lz : Supercompression::zstd, global_data);
+    for (std::uint32_t level = layout.levels; level-- > 0;) {
+        set_level_entry(file.data(), level,
+                        {.offset = file.size(),
+                         .bytes = levels[level].size(),
+                         .inflated_bytes = etc1s ? 0 : layout.image_bytes(level) * layout.images()});
+        file.insert(file.end(), levels[level].begin(), levels[level].end());
+    }
+    return SharedBytes(std::move(file));
 }
 
 }  // namespace galley::ktx

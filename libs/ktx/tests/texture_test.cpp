@@ -136,7 +136,7 @@ TEST(Container, ALyingHeaderIsRefusedWithItsCause) {
     EXPECT_TRUE(failed_with(read_edited([](H& h) { h.vk_format = 999; }), codes::ktx_unsupported, "999"));
     EXPECT_TRUE(failed_with(read_edited([](H& h) { h.key_values_bytes = ~0u; }), codes::ktx_truncated));
     EXPECT_TRUE(failed_with(read_edited([](H& h) { h.supercompression = Supercompression::basis_lz; }),
-                            codes::ktx_unsupported, "Basis"));
+                            codes::ktx_malformed, "BasisLZ"));
     Bytes longer = written({});
     longer.push_back({});
     EXPECT_TRUE(failed_with(read_layout(longer), codes::ktx_malformed, "after its last level"));
@@ -188,14 +188,14 @@ TEST(Corpus, EveryFileIsReadOrRefusedForItsKind) {
         const SharedBytes file = must(read_file(entry.path()));
         const FileHeader header = header_of(file);
         const auto texture = Texture::read(file);
-        if (header.vk_format == 0 || header.depth != 0) {
-            EXPECT_TRUE(failed_with(texture, codes::ktx_unsupported, header.depth != 0 ? "3D" : "Basis"));
+        if (header.depth != 0) {
+            EXPECT_TRUE(failed_with(texture, codes::ktx_unsupported, "3D"));
         } else {
             EXPECT_EQ(must(texture).layout().levels, header.levels) << entry.path();
             ++read;
         }
     }
-    EXPECT_GE(read, 25);
+    EXPECT_GE(read, 37);
 }
 
 TEST(Corpus, OurDescriptorsAreThoseThatKhronosWrites) {

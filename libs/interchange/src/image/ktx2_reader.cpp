@@ -27,9 +27,13 @@ public:
     using FileRows::FileRows;
 
     Result<> open(Diagnostics& diagnostics) override {
-        GALLEY_TRY_ASSIGN(const ktx::Layout layout, ktx::read_layout(file_));
+        GALLEY_TRY_ASSIGN(ktx::Layout layout, ktx::read_layout(file_));
+        const bool is_basis = ktx::is_basis(layout.format);
+        if (is_basis) layout.format = ktx::transcode_target(layout.format, layout.channels, {});
         GALLEY_TRY(ktx::check_decodable(layout.format));
         format_ = ktx::describe(layout.format);
+        if (format_.channels == 1) usual_swizzle_ = "rrr1";
+        if (is_basis && layout.channels == ktx::BasisChannels::rrrg) usual_swizzle_ = "ra01";
         info_ = {.width = layout.width,
                  .height = layout.height,
                  .layers = layout.layers,
@@ -58,7 +62,7 @@ private:
         }
         bottom_up_ = orientation.starts_with("ru");
         swizzle_ = texture.value("KTXswizzle");
-        if (swizzle_.empty()) swizzle_ = format_.channels == 1 ? "rrr1" : "rgba";
+        if (swizzle_.empty()) swizzle_ = usual_swizzle_;
         if (swizzle_.size() != 4 || swizzle_.find_first_not_of("rgba01") != std::string_view::npos) {
             return damaged_image("KTX2", "its swizzle is not valid");
         }
@@ -93,6 +97,8 @@ private:
     ktx::FormatInfo format_;
     SharedBytes top_level_;
     bool bottom_up_ = false;
+    /// For a file that states none.
+    std::string_view usual_swizzle_ = "rgba";
     std::string_view swizzle_;
     Bytes band_;
     std::optional<std::size_t> band_offset_;

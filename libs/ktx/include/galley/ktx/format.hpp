@@ -7,7 +7,7 @@
 
 namespace galley::ktx {
 
-/// The values are those of VkFormat, which KTX2 stores: `static_cast<VkFormat>(format)` is right.
+/// The values are those of VkFormat, which KTX2 stores: `static_cast<VkFormat>(format)` is right for every Texture.
 enum class Format : std::uint32_t {  // NOLINT(performance-enum-size): as wide as VkFormat
     r8_unorm = 9,
     r8_srgb = 15,
@@ -44,6 +44,11 @@ enum class Format : std::uint32_t {  // NOLINT(performance-enum-size): as wide a
     bc6h_ufloat = 143,
     bc7_unorm = 145,
     bc7_srgb = 146,
+    etc2_rgb_unorm = 147,
+    etc2_rgb_srgb = 148,
+    etc2_rgba_unorm = 151,
+    etc2_rgba_srgb = 152,
+    eac_rg11_unorm = 155,
     astc_4x4_unorm = 157,
     astc_4x4_srgb = 158,
     astc_5x5_unorm = 161,
@@ -52,6 +57,11 @@ enum class Format : std::uint32_t {  // NOLINT(performance-enum-size): as wide a
     astc_6x6_srgb = 166,
     astc_8x8_unorm = 171,
     astc_8x8_srgb = 172,
+    // Basis Universal, which only files hold. No GPU samples it, and Vulkan has no numbers for it.
+    etc1s_unorm = 0xFFFF0000,
+    etc1s_srgb = 0xFFFF0001,
+    uastc_unorm = 0xFFFF0002,
+    uastc_srgb = 0xFFFF0003,
 };
 
 /// What a stored number means.
@@ -91,6 +101,14 @@ struct FormatInfo {
 
 [[nodiscard]] inline bool is_compressed(Format format) {
     return describe(format).block_side > 1;
+}
+
+[[nodiscard]] constexpr bool is_basis(Format format) {
+    return format >= Format::etc1s_unorm;
+}
+
+[[nodiscard]] constexpr bool is_etc1s(Format format) {
+    return format == Format::etc1s_unorm || format == Format::etc1s_srgb;
 }
 
 /// The size of an image with no padding between its rows of blocks.

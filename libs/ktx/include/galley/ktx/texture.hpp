@@ -12,6 +12,7 @@
 
 #include "galley/core/bytes.hpp"
 #include "galley/core/error.hpp"
+#include "galley/ktx/basis.hpp"
 #include "galley/ktx/format.hpp"
 
 namespace galley::ktx {
@@ -36,6 +37,8 @@ struct Layout {
     std::uint32_t layers = 0;
     /// 6 for a cube map, in the order +X, -X, +Y, -Y, +Z, -Z.
     std::uint32_t faces = 1;
+    /// Means something only if the format `is_basis`.
+    BasisChannels channels = BasisChannels::rgba;
 
     /// The images in each level: every face of the first layer, then of the next.
     [[nodiscard]] std::uint32_t images() const { return std::max(layers, 1u) * faces; }
@@ -56,15 +59,22 @@ struct Layout {
 /// Whether the bytes begin as a KTX2 file does.
 [[nodiscard]] bool is_ktx2(std::span<const std::byte> bytes);
 
-/// Checks a file's header and every offset and size in it, and touches no level.
+/// Checks a file's header and every offset and size in it, and touches no level. The format is the stored one,
+/// which may be Basis.
 [[nodiscard]] Result<Layout> read_layout(std::span<const std::byte> file);
 
 /// A checked KTX2 file. Cheap to copy; copies share the bytes and keep them alive.
 class Texture {
 public:
     /// Levels are used where they lie in `file`, unless they are supercompressed with zstd or zlib: those are
-    /// inflated now, if they come to no more than `max_inflated_bytes`. Basis and 3D textures are refused.
+    /// inflated now, if they come to no more than `max_inflated_bytes`. Within the same limit, Basis textures are
+    /// decoded to RGBA8, with their channels as BasisChannels names them. 3D textures are refused.
     [[nodiscard]] static Result<Texture> read(const SharedBytes& file, std::uint64_t max_inflated_bytes = 1ULL << 32);
+
+    /// The same, except that Basis textures are transcoded to their transcode_target, on the calling thread. One
+    /// channel comes out in red, and two in red and green.
+    [[nodiscard]] static Result<Texture> read_for(const GpuFormats& gpu, const SharedBytes& file,
+                                                  std::uint64_t max_inflated_bytes = 1ULL << 32);
 
     [[nodiscard]] const Layout& layout() const { return layout_; }
 
@@ -80,6 +90,10 @@ public:
 private:
     Texture() = default;
 
+    /// With no `gpu`, the channels stay where the file has them.
+    [[nodiscard]] static Result<Texture> read_levels(const SharedBytes& file, const GpuFormats* gpu,
+                                                     std::uint64_t max_bytes);
+
     Layout layout_;
     std::vector<SharedBytes> levels_;
     SharedBytes key_values_;
@@ -89,7 +103,7 @@ private:
 class Writer {
 public:
     /// The sides must be positive, and `levels` at most full_level_count of them. The format must be RGBA of 8, 16 or
-    /// 32 bits a channel, or one of BC4, BC5, BC6H and BC7.
+    /// 32 bits a channel, or one of BC4, BC5, BC6H, BC7, ASTC 4x4 and UASTC.
     explicit Writer(const Layout& layout);
 
     /// Uninitialised: the caller writes every byte of every image.
@@ -103,5 +117,10 @@ private:
     std::size_t size_ = 0;
     std::shared_ptr<std::byte> file_;
 };
+
+/// A KTX2 file of levels that are compressed already, largest first: with BasisLZ and its `global_data` if the format
+/// is ETC1S, and otherwise with zstd.
+[[nodiscard]] SharedBytes write_supercompressed(const Layout& layout, std::span<const Bytes> levels,
+                                                std::span<const std::byte> global_data = {});
 
 }  // namespace galley::ktx
