@@ -31,6 +31,7 @@ Command refs_command;
 Command check_command;
 Command init_command;
 Command mv_command;
+Command render_command;
 Command texture_command;
 Command verify_command;
 

@@ -44,6 +44,7 @@ Result<Exit> parse_and_run(std::span<char*> arguments) {
     add("mv", mv_command);
     add("texture", texture_command);
     add("verify", verify_command);
+    add("render", render_command);
 
     try {
         program.parse(static_cast<int>(arguments.size()), arguments.data());

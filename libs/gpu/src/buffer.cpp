@@ -3,7 +3,6 @@
 #include <vk_mem_alloc.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "galley/gpu/codes.hpp"
@@ -85,15 +84,17 @@ VkMemoryRequirements Buffer::requirements(Device& device, VkDeviceSize size) {
     return answer.memoryRequirements;
 }
 
-Result<> Buffer::upload(std::span<const std::byte> bytes, VkDeviceSize offset) {
-    if (bytes.empty()) return {};
-    GALLEY_TRY(device_->limit_staging());
-    GALLEY_TRY_ASSIGN(const Staged staged, device_->stage(bytes.size()));
-    std::memcpy(staged.bytes.data(), bytes.data(), bytes.size());
-    const VkBufferCopy region{.srcOffset = staged.offset, .dstOffset = offset, .size = bytes.size()};
+Result<std::span<std::byte>> Buffer::write(std::size_t size, VkDeviceSize offset) {
+    if (size == 0) return {};
+    GALLEY_TRY_ASSIGN(const Staged staged, device_->stage(size));
+    const VkBufferCopy region{.srcOffset = staged.offset, .dstOffset = offset, .size = size};
     device_->barrier();
     device_->vk().vkCmdCopyBuffer(device_->commands(), staged.buffer, handle_, 1, &region);
-    return {};
+    return staged.bytes;
+}
+
+Result<> Buffer::upload(std::span<const std::byte> bytes, VkDeviceSize offset) {
+    return write(bytes.size(), offset).transform([&](std::span<std::byte> to) { std::ranges::copy(bytes, to.data()); });
 }
 
 Result<> Buffer::reserve(Device& device, VkDeviceSize size) {

@@ -327,8 +327,8 @@ const GraphStatistics& FrameGraph::statistics() const {
     return state_->statistics;
 }
 
-std::span<const PassTime> FrameGraph::pass_times() {
-    return state_->timer.newest_finished();
+std::span<const PassTime> FrameGraph::pass_times(Ticket ticket) {
+    return state_->timer.times(ticket);
 }
 
 std::string FrameGraph::graphviz() const {

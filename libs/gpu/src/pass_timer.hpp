@@ -40,10 +40,10 @@ public:
         stamp();
     }
 
-    [[nodiscard]] std::span<const PassTime> newest_finished() {
+    [[nodiscard]] std::span<const PassTime> times(Ticket ticket) {
         for (std::uint32_t age = 0; age < frame_count; ++age) {
             const std::uint32_t index = (current_ + frame_count - age) % frame_count;
-            if (frames_[index].ticket != 0 && device_.finished(frames_[index].ticket)) return read(index);
+            if (ticket != 0 && frames_[index].ticket == ticket && device_.finished(ticket)) return read(index);
         }
         return {};
     }

@@ -80,7 +80,7 @@ TEST_F(Gpu, OrdersPassesByDependencyAndDropsThoseThatFeedNothing) {
 
     EXPECT_EQ(result.mapped()[0], std::byte{3});
     std::string order;
-    for (const PassTime& pass : graph.pass_times()) order.append(pass.name).append(" ");
+    for (const PassTime& pass : graph.pass_times(device().open_ticket() - 1)) order.append(pass.name).append(" ");
     EXPECT_EQ(order, "zero independent first second last ");
     EXPECT_EQ(graph.statistics().culled_passes, 1u);
     EXPECT_TRUE(graph.graphviz().contains("[label=\"unused\", shape=box, style=dashed]"));

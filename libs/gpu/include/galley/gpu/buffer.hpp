@@ -33,6 +33,8 @@ public:
 
     /// Copies bytes in, after all commands recorded so far. They must fit. Not for use inside a pass.
     [[nodiscard]] Result<> upload(std::span<const std::byte> bytes, VkDeviceSize offset = 0);
+    /// The same for bytes that the caller writes into the span, before the next `submit`.
+    [[nodiscard]] Result<std::span<std::byte>> write(std::size_t size, VkDeviceSize offset = 0);
     /// Grows to at least `size` bytes of device memory, keeping the contents and zeroing the rest. The handle and the
     /// address then change. Not for use inside a pass.
     [[nodiscard]] Result<> reserve(Device& device, VkDeviceSize size);

@@ -178,8 +178,8 @@ public:
     /// Of the last `execute`.
     [[nodiscard]] const GraphStatistics& statistics() const;
     [[nodiscard]] std::string graphviz() const;
-    /// In the order they ran, for the newest frame that the GPU has finished. Never waits.
-    [[nodiscard]] std::span<const PassTime> pass_times();
+    /// In the order they ran, for the frame in that submission. Empty unless it is recent and has finished.
+    [[nodiscard]] std::span<const PassTime> pass_times(Ticket ticket);
 
 private:
     friend PassContext;

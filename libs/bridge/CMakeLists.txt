@@ -1,0 +1,1 @@
+galley_module(bridge USES core format ktx runtime animation gpu render)

@@ -1,0 +1,42 @@
+// One picture of one cooked model, framed and lit: what `galley render` makes.
+#pragma once
+
+#include <memory>
+#include <numbers>
+#include <optional>
+#include <string>
+
+#include "galley/core/diagnostics.hpp"
+#include "galley/render/renderer.hpp"
+#include "galley/runtime/source.hpp"
+
+namespace galley::bridge {
+
+struct SnapshotOptions {
+    /// Empty takes the only model that there is.
+    std::string model{};
+    /// Empty is the rest pose. A clip loops.
+    std::string clip{};
+    float time_s = 0;
+    /// The name of a material variant, or empty.
+    std::string variant{};
+
+    glm::uvec2 size{1280, 720};
+    /// With no eye, the camera looks from the front, above and to the right, and all of the model is in view.
+    std::optional<glm::vec3> eye{};
+    /// The middle of the model by default.
+    std::optional<glm::vec3> look_at{};
+    float vertical_fov_rad = std::numbers::pi_v<float> * 40 / 180;
+
+    /// An equirectangular image that replaces the default sun and sky.
+    const ktx::FloatImage* environment = nullptr;
+    /// The shadows' distance and the occlusion's radius are fitted to the model.
+    render::Settings settings{.samples = 4, .fxaa = false, .lod_error_px = 0};
+};
+
+/// `renderer` must be on `device`; afterwards its statistics are this picture's. What the picture lacks is warned of.
+[[nodiscard]] Result<ktx::Image> draw_snapshot(gpu::Device& device, render::Renderer& renderer,
+                                               std::shared_ptr<runtime::Source> source, const SnapshotOptions& options,
+                                               Diagnostics& diagnostics);
+
+}  // namespace galley::bridge

@@ -1,0 +1,93 @@
+// Draws a world.
+//
+//     GALLEY_TRY_ASSIGN(auto device, gpu::Device::create());
+//     GALLEY_TRY_ASSIGN(World world, World::create(*device));
+//     GALLEY_TRY_ASSIGN(MeshHandle mesh, world.add(cooked_mesh));
+//     GALLEY_TRY(world.add(Instance{.mesh = mesh}));
+//     Renderer renderer(*device);
+//     GALLEY_TRY_ASSIGN(ktx::Image picture, renderer.draw_picture(world, {.eye = {0, 0, 3}}, {}, {1280, 720}));
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "galley/render/settings.hpp"
+#include "galley/render/view.hpp"
+#include "galley/render/world.hpp"
+
+namespace galley::gpu {
+class Image;
+}
+
+namespace galley::render {
+
+struct PassStatistics {
+    std::string_view name{};
+    double gpu_ms = 0;
+    /// Zero for a pass that rasterises nothing. An instance counts once in each view that draws it.
+    std::uint32_t draws = 0;
+    std::uint32_t instances = 0;
+    std::uint64_t indices = 0;
+};
+
+/// What a frame could not draw as it was asked to.
+struct LeftOut {
+    /// Lights in view that should cast a shadow and got no cascades or tiles.
+    std::uint32_t shadows = 0;
+    /// Instances beyond the room in the shadow passes' lists.
+    std::uint32_t shadow_casters = 0;
+    /// Instances whose mesh or material is stale, and materials with a stale texture.
+    std::uint32_t placeholders = 0;
+};
+
+struct Statistics {
+    /// Counts from 1. Zero until the GPU has finished a frame.
+    std::uint64_t frame = 0;
+    std::uint32_t instances_submitted = 0;
+    /// By the camera, after culling.
+    std::uint32_t instances_drawn = 0;
+    std::uint32_t lights = 0;
+    std::uint32_t shadow_views = 0;
+    std::uint64_t transient_bytes = 0;
+    LeftOut left_out{};
+    /// In the order that they ran.
+    std::vector<PassStatistics> passes{};
+};
+
+/// Use one for each camera that is drawn every frame: occlusion culling starts from what the last frame saw. The
+/// device must outlive it.
+class Renderer {
+public:
+    explicit Renderer(gpu::Device& device);
+    Renderer(Renderer&& other) noexcept;
+    Renderer& operator=(Renderer&& other) noexcept;
+    ~Renderer();
+
+    /// Records a frame in the device's open command buffer, for the caller to add to and submit before the next. A
+    /// frame like the last neither waits nor allocates. `target` gets sRGB-encoded values, so its format must be an
+    /// 8-bit UNORM one; it needs STORAGE usage, or else TRANSFER_DST. It is left in the GENERAL layout.
+    [[nodiscard]] Result<> draw(World& world, const View& view, const Settings& settings, gpu::Image& target);
+
+    /// Draws, submits, waits and reads the picture back.
+    [[nodiscard]] Result<ktx::Image> draw_picture(World& world, const View& view, const Settings& settings,
+                                                  glm::uvec2 size);
+
+    /// Of the newest frame that the GPU has finished. Never waits.
+    [[nodiscard]] const Statistics& statistics();
+    /// The last frame's passes and resources, for Graphviz.
+    [[nodiscard]] std::string graphviz() const;
+
+    /// Takes changed shaders from a copy of libs/render/shaders, as gpu::ShaderLibrary::reload does.
+    [[nodiscard]] Result<std::size_t> reload_shaders(const std::filesystem::path& folder);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace galley::render

@@ -1,0 +1,62 @@
+// Whether a view sees an instance, and at which level of detail.
+#ifndef BOUNDS_GLSL
+#define BOUNDS_GLSL
+
+#include "vertices.glsl"
+
+/// Relative to the eye.
+struct Bounds {
+    vec3 center;
+    vec3 half_extent;
+    /// The most that the mesh is enlarged.
+    float scale;
+};
+
+Bounds bounds_of(Instance instance, Batch batch) {
+    mat3 m = linear_part(instance);
+    Bounds local = Bounds(batch.center, batch.half_extent, 1.0);
+    if (instance.deformed != none) {
+        for (uint axis = 0; axis < 3; ++axis) {
+            float low = from_ordered(~frame.deformed.at[instance.deformed + axis]);
+            float high = from_ordered(frame.deformed.at[instance.deformed + 3 + axis]);
+            local.center[axis] = 0.5 * (low + high);
+            local.half_extent[axis] = 0.5 * (high - low);
+        }
+        local.scale = length(local.half_extent) / max(length(batch.half_extent), 1e-20);
+    }
+    return Bounds(relative_to(frame.eye, instance, local.center),
+                  mat3(abs(m[0]), abs(m[1]), abs(m[2])) * local.half_extent,
+                  local.scale * sqrt(largest(vec3(dot(m[0], m[0]), dot(m[1], m[1]), dot(m[2], m[2])))));
+}
+
+bool in_frustum(Bounds bounds, uint view) {
+    if (frame.frustum_culling == 0) return true;
+    for (uint i = 0; i < 6; ++i) {
+        vec4 plane = frame.views.at[view].planes[i];
+        if (dot(plane.xyz, bounds.center) + plane.w + dot(abs(plane.xyz), bounds.half_extent) < 0.0) return false;
+    }
+    return true;
+}
+
+/// The coarsest level whose error, projected, is within the frame's limit.
+uint choose_level(Bounds bounds, Batch batch, uint view) {
+    float allowed_m = frame.lod_error_px * frame.views.at[view].texel_m;
+    if (frame.views.at[view].perspective != 0) {
+        allowed_m *= length(max(abs(bounds.center - frame.views.at[view].position) - bounds.half_extent, 0.0));
+    }
+    uint level = batch.level_count - 1;
+    while (level > 0 && frame.levels.at[batch.first_level + level].error * bounds.scale >= allowed_m) --level;
+    return level;
+}
+
+/// Returns how many instances were counted before.
+uint tally_draw(uint instance_count, uint index_count) {
+    uint high, low;
+    umulExtended(instance_count, index_count, high, low);
+    if (atomicAdd(constants.tally.at[0].indices_low, low) > ~low) ++high;
+    if (high != 0) atomicAdd(constants.tally.at[0].indices_high, high);
+    atomicAdd(constants.tally.at[0].draws, 1);
+    return atomicAdd(constants.tally.at[0].instances, instance_count);
+}
+
+#endif

@@ -1,0 +1,165 @@
+// Each shader's push constants and variants, for C++ and GLSL alike. Images and samplers are bindless indices.
+#ifndef GALLEY_CONSTANTS_H
+#define GALLEY_CONSTANTS_H
+
+#include "shared.h"
+
+#ifdef __cplusplus
+namespace galley::render::glsl {
+#endif
+
+/// The threads of a work group over a list, and the side of one over an image.
+GALLEY_CONSTANT uint list_group = 256;
+GALLEY_CONSTANT uint image_group = 8;
+
+struct ScatterConstants {
+    /// Each record is its index in `table`, then its words.
+    Words records;
+    WritableWords table;
+    uint record_count;
+    uint record_words;
+};
+
+struct DeformJob {
+    uint geometry;
+    uint vertex_count;
+    uint deformed;
+    /// Where the pose's numbers start: three rows for each joint, then the morph weights.
+    uint pose;
+    uint joint_count;
+    uint weight_count;
+};
+GALLEY_POINTER(DeformJobs, DeformJob, 4, readonly)
+GALLEY_POINTER(PoseRows, vec4, 16, readonly)
+
+struct DeformConstants {
+    FramePointer frame_pointer;
+    DeformJobs jobs;
+    PoseRows poses;
+    WritableWords deformed;
+    /// If not zero, only the boxes are emptied.
+    uint resetting;
+};
+
+/// As VkDrawIndexedIndirectCommand.
+struct Draw {
+    uint index_count;
+    uint instance_count;
+    uint first_index;
+    uint vertex_offset;
+    uint first_instance;
+};
+GALLEY_POINTER(Draws, Draw, 4, writeonly)
+
+/// What one pass was asked to draw.
+struct Tally {
+    uint draws;
+    uint instances;
+    uint indices_low;
+    uint indices_high;
+};
+GALLEY_POINTER(Tallies, Tally, 4, restrict)
+
+GALLEY_CONSTANT uint cull_count = 0;
+GALLEY_CONSTANT uint cull_build = 1;
+GALLEY_CONSTANT uint cull_place = 2;
+
+/// `tally` is one pass's own. `counts` holds each view's draws for each bucket, then its instances for each level.
+struct CullConstants {
+    FramePointer frame_pointer;
+    WritableWords counts;
+    Draws draws;
+    WritableWords entries;
+    Tallies tally;
+    /// Whether each instance was visible in the last frame.
+    WritableWords history;
+    uint uses_history;
+    /// If there is one, this is the second phase of occlusion culling.
+    uint depth_pyramid;
+    uint entry_capacity;
+    uint first_view;
+    uint view_count;
+    uint view_kind;
+    uint stage;
+};
+
+struct SortedDrawsConstants {
+    FramePointer frame_pointer;
+    Words instances;
+    Draws draws;
+    WritableWords entries;
+    Tallies tally;
+    uint count;
+};
+
+/// Vertex shaders get all that they need here, not through the frame: each load that depends on another costs.
+struct DrawConstants {
+    mat4 to_clip;
+    FramePointer frame_pointer;
+    Words entries;
+    Instances instances;
+    Geometries geometries;
+    Words vertices;
+    vec3 eye;
+};
+
+GALLEY_CONSTANT uint variant_points = 1;
+
+GALLEY_CONSTANT uint variant_multisampled = 1;
+/// Shades clearcoat, sheen, iridescence, anisotropy and transmission.
+GALLEY_CONSTANT uint variant_layered = 2;
+GALLEY_CONSTANT uint variant_debug = 4;
+
+/// Any image may be 0 for none.
+struct ShadeConstants {
+    FramePointer frame_pointer;
+    Words entries;
+    Words clusters;
+    uint sun_shadows;
+    uint local_shadows;
+    uint ambient_occlusion;
+    uint brdf_table;
+    uint irradiance;
+    uint reflections;
+    /// The opaque picture with its mips, for transmission.
+    uint backdrop;
+    uint visibility;
+    uint target;
+};
+
+struct ClusterConstants {
+    FramePointer frame_pointer;
+    WritableWords clusters;
+};
+
+/// For a shader that makes one image from another. Each says what `extra` and `amount` are.
+struct FilterConstants {
+    FramePointer frame_pointer;
+    uint source;
+    uint source_level;
+    uint target;
+    uint extra;
+    float amount;
+};
+
+GALLEY_CONSTANT uint environment_panorama = 0;
+GALLEY_CONSTANT uint environment_halve = 1;
+GALLEY_CONSTANT uint environment_reflections = 2;
+GALLEY_CONSTANT uint environment_irradiance = 3;
+
+GALLEY_CONSTANT uint occlusion_depth = 0;
+GALLEY_CONSTANT uint occlusion_multisampled_depth = 1;
+GALLEY_CONSTANT uint occlusion_horizons = 2;
+GALLEY_CONSTANT uint occlusion_blur = 3;
+
+/// As ToneMap, and then one for the overdraw view.
+GALLEY_CONSTANT uint tone_agx = 0;
+GALLEY_CONSTANT uint tone_aces = 1;
+GALLEY_CONSTANT uint tone_neutral = 2;
+GALLEY_CONSTANT uint tone_none = 3;
+GALLEY_CONSTANT uint tone_heat = 4;
+
+#ifdef __cplusplus
+}  // namespace galley::render::glsl
+#endif
+#endif

@@ -1,0 +1,6 @@
+#version 460
+#include "masked.glsl"
+
+void main() {
+    discard_if_cut_away();
+}

@@ -1,0 +1,135 @@
+#include "instances.hpp"
+
+namespace galley::render {
+namespace {
+
+static_assert(sizeof(glsl::Instance) == 64);
+
+/// As many as one dispatch reaches on every device.
+constexpr std::uint32_t most_instances = 65535 * glsl::list_group;
+static_assert(most_instances <= glsl::entry_instance_mask);
+
+bool mirrors(const glm::mat4& m) {
+    return glm::dot(glm::cross(glm::vec3(m[0]), glm::vec3(m[1])), glm::vec3(m[2])) < 0;
+}
+
+}  // namespace
+
+void Instances::write_transform(std::uint32_t index, const glm::mat4& transform) {
+    glsl::Instance& instance = table.edit(index);
+    for (int row = 0; row < 3; ++row) {
+        instance.rows[row] = {transform[0][row], transform[1][row], transform[2][row], transform[3][row]};
+    }
+}
+
+void Instances::count_user(const Stored& stored, int change) {
+    meshes_.count_user(stored.mesh, change);
+    materials_.count_user(stored.material, change);
+    if (stored.is_placeholder) placeholder_count_ += change;
+}
+
+void Instances::join_batch(std::uint32_t index, const BatchKey* key) {
+    const std::uint32_t old = table[index].batch;
+    const bool was_sorted = old != glsl::none && batches_.key(old).material.sorted();
+    const bool is_sorted = key && key->material.sorted();
+    if (is_sorted && !was_sorted) sorted_.insert(index);
+    if (was_sorted && !is_sorted) sorted_.erase(index);
+
+    const std::uint32_t batch = key ? batches_.join(*key) : glsl::none;
+    if (old != glsl::none) batches_.leave(old);
+    if (batch != old) table.edit(index).batch = batch;
+}
+
+Result<> Instances::link(std::uint32_t index, Stored stored) {
+    const std::uint32_t geometry = meshes_.geometry_of(stored.mesh, stored.primitive);
+    const std::uint32_t material =
+        geometry == Meshes::placeholder ? Materials::placeholder : materials_.row_of(stored.material);
+    const Shape& shape = meshes_.shape(geometry);
+    const bool drawn = stored.visible && shape.levels.front().index_count > 0;
+
+    std::uint32_t deformed = glsl::none;
+    if (drawn && stored.pose && shape.deformable) {
+        GALLEY_TRY_ASSIGN(deformed, deformations_.attach(index, stored.pose, geometry, shape.vertex_count));
+    } else if (table[index].deformed != glsl::none) {
+        deformations_.detach(index);
+    }
+    const BatchKey key{.geometry = geometry,
+                       .material = materials_.class_of(material),
+                       .mirrored = stored.mirrored,
+                       .casts_shadow = stored.casts_shadow};
+    join_batch(index, drawn ? &key : nullptr);
+    if (const glsl::Instance& old = table[index];
+        old.geometry != geometry || old.material != material || old.deformed != deformed) {
+        glsl::Instance& row = table.edit(index);
+        row.geometry = geometry;
+        row.material = material;
+        row.deformed = deformed;
+    }
+
+    stored.is_placeholder = drawn && material == Materials::placeholder;
+    count_user(stored, 1);
+    count_user(std::exchange(stored_[index], stored), -1);
+    return {};
+}
+
+Result<> Instances::store(std::uint32_t index, const Instance& instance) {
+    GALLEY_TRY(link(index, {.mesh = instance.mesh,
+                            .material = instance.material,
+                            .pose = instance.pose,
+                            .primitive = instance.primitive,
+                            .visible = instance.visible,
+                            .casts_shadow = instance.casts_shadow,
+                            .mirrored = mirrors(instance.transform)}));
+    write_transform(index, instance.transform);
+    return {};
+}
+
+Result<InstanceHandle> Instances::add(const Instance& instance) {
+    if (size() == most_instances) return fail(codes::too_many_instances, "a world holds {} instances", most_instances);
+    const InstanceHandle handle = stored_.add({});
+    glsl::Instance& row = table.edit(index_of(handle));
+    row.batch = row.deformed = glsl::none;
+    const Result<> stored = store(index_of(handle), instance);
+    if (!stored) stored_.remove(handle);
+    return stored.transform([&] { return handle; });
+}
+
+Result<> Instances::replace(InstanceHandle handle, const Instance& instance) {
+    if (!stored_.find(handle)) return stale("instance");
+    return store(index_of(handle), instance);
+}
+
+Result<> Instances::set_transform(InstanceHandle handle, const glm::mat4& transform) {
+    const Stored* const stored = stored_.find(handle);
+    if (!stored) return stale("instance");
+    if (stored->mirrored != mirrors(transform)) {
+        Stored flipped = *stored;
+        flipped.mirrored = !flipped.mirrored;
+        GALLEY_TRY(link(index_of(handle), flipped));
+    }
+    write_transform(index_of(handle), transform);
+    return {};
+}
+
+void Instances::remove(InstanceHandle handle) {
+    const Stored* const stored = stored_.find(handle);
+    if (!stored) return;
+    deformations_.detach(index_of(handle));
+    join_batch(index_of(handle), nullptr);
+    count_user(*stored, -1);
+    stored_.remove(handle);
+}
+
+Result<> Instances::follow_assets() {
+    if (meshes_.take_changed()) links_stale_ = true;
+    if (materials_.take_changed()) links_stale_ = true;
+    if (!links_stale_) return {};
+    batches_.invalidate();
+    for (std::uint32_t index = 0; index < stored_.limit(); ++index) {
+        if (stored_.holds(index)) GALLEY_TRY(link(index, stored_[index]));
+    }
+    links_stale_ = false;
+    return {};
+}
+
+}  // namespace galley::render

@@ -1,0 +1,109 @@
+#include "passes/culling.hpp"
+
+namespace galley::render {
+namespace {
+
+static_assert(sizeof(glsl::Draw) == sizeof(VkDrawIndexedIndirectCommand));
+
+std::uint32_t kind_of_view(std::uint32_t view) {
+    return view == 0 ? glsl::in_opaque_views : glsl::in_shadow_views;
+}
+
+VkPrimitiveTopology to_vulkan(Topology topology) {
+    if (topology == Topology::triangles) return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
+    return topology == Topology::lines ? VK_PRIMITIVE_TOPOLOGY_LINE_LIST : VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
+}
+
+void cull(const Frame& frame, PassContext& pass, const CullRequest& request, const DrawList& list) {
+    glsl::CullConstants constants{.frame_pointer = frame.address,
+                                  .counts = pass.address(list.counts),
+                                  .draws = pass.address(list.draws),
+                                  .entries = pass.address(list.entries),
+                                  .tally = frame.tally(pass, request.pass),
+                                  .history = pass.address(request.history),
+                                  .uses_history = request.history ? 1u : 0u,
+                                  .depth_pyramid = pass.sampled(request.depth_pyramid),
+                                  .entry_capacity = entry_capacity(frame, request.view_count),
+                                  .first_view = request.first_view,
+                                  .view_count = request.view_count,
+                                  .view_kind = kind_of_view(request.first_view),
+                                  .stage = glsl::cull_count};
+    const glm::uvec3 instances = groups_over(frame.world.instances.table.size());
+    const glm::uvec3 levels = groups_over(frame.world.batches.level_count(), request.view_count);
+    pass.zero(list.counts);
+    for (; constants.stage <= glsl::cull_place; ++constants.stage) {
+        pass.barrier();
+        pass.dispatch({.shader = "cull.comp"}, constants.stage == glsl::cull_build ? levels : instances, constants);
+    }
+}
+
+}  // namespace
+
+std::uint32_t entry_capacity(const Frame& frame, std::uint32_t view_count) {
+    // Always enough for the cascades. Dozens of lights that each reach a whole large world are cut off, and counted.
+    const std::uint64_t instances = frame.world.instances.size();
+    return static_cast<std::uint32_t>(
+        std::min(instances * view_count, std::max<std::uint64_t>(instances * glsl::cascade_count, 1 << 22)));
+}
+
+DrawList add_culling(const Frame& frame, const CullRequest& request) {
+    const Batches& batches = frame.world.batches;
+    const VkDeviceSize views = request.view_count;
+    const DrawList list{
+        .counts = frame.graph.create_buffer("counts", views * (batches.buckets().size() + batches.level_count()) * 4),
+        .draws = frame.graph.create_buffer("draws", views * batches.level_count() * sizeof(glsl::Draw)),
+        .entries = frame.graph.create_buffer("entries", VkDeviceSize{entry_capacity(frame, request.view_count)} * 4),
+        .first_view = request.first_view,
+        .view_count = request.view_count};
+    frame.graph.add_pass(request.name,
+                         {reads(frame.tables),
+                          reads(request.depth_pyramid),
+                          writes(request.history),
+                          writes(frame.tallies),
+                          writes(list.counts),
+                          {list.counts, Access::copy_write},
+                          writes(list.draws),
+                          writes(list.entries)},
+                         [&frame, request, list](PassContext& pass) { cull(frame, pass, request, list); });
+    return list;
+}
+
+void set_raster_state(const Frame& frame, PassContext& pass, gpu::PipelineDesc pipeline, const RasterState& raster,
+                      VkCullModeFlags cull) {
+    pipeline.topology = to_vulkan(raster.topology);
+    pass.bind(pipeline);
+    pass.bind_indices(frame.world.meshes.vertices(), raster.wide_indices ? VK_INDEX_TYPE_UINT32 : VK_INDEX_TYPE_UINT16);
+    pass.set_faces(cull, raster.mirrored ? VK_FRONT_FACE_CLOCKWISE : VK_FRONT_FACE_COUNTER_CLOCKWISE);
+}
+
+glsl::DrawConstants draw_constants(const Frame& frame, std::uint32_t view, VkDeviceAddress entries) {
+    return {.to_clip = frame.views[view].to_clip,
+            .frame_pointer = frame.address,
+            .entries = entries,
+            .instances = frame.world.instances.table.buffer().address(),
+            .geometries = frame.world.meshes.geometries.buffer().address(),
+            .vertices = frame.world.meshes.vertices().address(),
+            .eye = frame.lens.eye};
+}
+
+void draw_list(const Frame& frame, PassContext& pass, const DrawList& list, const DrawPipelines& pipelines) {
+    const Batches& batches = frame.world.batches;
+    const std::span<const Bucket> buckets = batches.buckets();
+    for (std::uint32_t index = 0; index < buckets.size(); ++index) {
+        const Bucket& bucket = buckets[index];
+        if (list.view_count == 0 || (bucket.views & kind_of_view(list.first_view)) == 0) continue;
+        gpu::PipelineDesc pipeline = bucket.raster.masked ? pipelines.masked : pipelines.solid;
+        if (bucket.raster.topology == Topology::points) pipeline.variant = glsl::variant_points;
+        set_raster_state(frame, pass, pipeline, bucket.raster,
+                         bucket.raster.double_sided ? VK_CULL_MODE_NONE : VK_CULL_MODE_BACK_BIT);
+        for (std::uint32_t view = 0; view < list.view_count; ++view) {
+            const glsl::View& seen = frame.views[list.first_view + view];
+            pass.set_viewport(seen.corner, seen.size);
+            pass.push(draw_constants(frame, list.first_view + view, pass.address(list.entries)));
+            pass.draw(list.draws, view * batches.level_count() + bucket.first_draw, bucket.most_draws, list.counts,
+                      view * count_of(buckets) + index);
+        }
+    }
+}
+
+}  // namespace galley::render

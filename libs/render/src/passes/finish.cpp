@@ -1,0 +1,82 @@
+#include "passes/finish.hpp"
+
+namespace galley::render {
+namespace {
+
+static_assert(glsl::tone_aces == std::to_underlying(ToneMap::aces));
+static_assert(glsl::tone_none == std::to_underlying(ToneMap::none));
+
+void spread_bloom(const Frame& frame, PassContext& pass, ImageId color, ImageId bloom) {
+    run_filter(frame, pass,
+               {.shader = "downsample.comp",
+                .source = color,
+                .target = bloom,
+                .extra = 1,
+                .amount = frame.settings.bloom_threshold});
+    fill_levels(frame, pass, bloom, "downsample.comp");
+    const std::uint32_t levels = pass.image(bloom).desc().levels;
+    for (std::uint32_t level = levels - 1; level > 0; --level) {
+        // Every level ends with an equal share, so the glow has as much light as went into it.
+        pass.barrier();
+        run_filter(frame, pass,
+                   {.shader = "upsample.comp",
+                    .source = bloom,
+                    .source_level = level,
+                    .target = bloom,
+                    .target_level = level - 1,
+                    .amount = 1 / static_cast<float>(levels - level + 1)});
+    }
+}
+
+ImageId add_bloom(const Frame& frame, ImageId color) {
+    // Down to a level about 16 texels high, so that the glow covers the same part of the picture at any size.
+    const glm::uvec2 size = gpu::level_size(frame.size, 1);
+    const std::uint32_t levels = gpu::full_level_count({std::max(size.y / 16, 1u), 1});
+    const ImageId bloom = frame.graph.create_image("bloom", {.format = light_format, .size = size, .levels = levels});
+    frame.graph.add_pass("bloom", {reads(color), writes(bloom)},
+                         [&frame, color, bloom](PassContext& pass) { spread_bloom(frame, pass, color, bloom); });
+    return bloom;
+}
+
+void add_tone_map(const Frame& frame, ImageId color, ImageId target) {
+    const Settings& settings = frame.settings;
+    std::uint32_t curve = std::to_underlying(settings.tone_map);
+    if (settings.debug != DebugView::none)
+        curve = settings.debug == DebugView::overdraw ? glsl::tone_heat : glsl::tone_none;
+    const ImageId bloom =
+        settings.debug == DebugView::none && settings.bloom_strength > 0 ? add_bloom(frame, color) : ImageId{};
+    frame.graph.add_pass("tone map", {reads(color), reads(bloom), writes(target)},
+                         [&frame, color, bloom, target, curve](PassContext& pass) {
+                             run_filter(frame, pass,
+                                        {.shader = "tone_map.comp",
+                                         .variant = curve,
+                                         .source = color,
+                                         .target = target,
+                                         .extra = pass.sampled(bloom),
+                                         .amount = frame.settings.bloom_strength});
+                         });
+}
+
+}  // namespace
+
+void add_finishing(const Frame& frame, ImageId color, gpu::Image& target) {
+    gpu::FrameGraph& graph = frame.graph;
+    target.discard();
+    const ImageId destination = graph.import("target", target);
+    const bool direct = (target.desc().usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0;
+    const ImageId picture = direct ? destination : graph.create_image("picture", {.size = frame.size});
+
+    if (frame.settings.fxaa && frame.settings.debug == DebugView::none) {
+        const ImageId jagged = graph.create_image("tone mapped", {.size = frame.size});
+        add_tone_map(frame, color, jagged);
+        add_filter(frame, "FXAA", {.shader = "fxaa.comp", .source = jagged, .target = picture});
+    } else {
+        add_tone_map(frame, color, picture);
+    }
+    if (direct) return;
+    graph.add_pass(
+        "copy to target", {{picture, Access::copy_read}, {destination, Access::copy_write}},
+        [picture, destination](PassContext& pass) { pass.image(picture).blit(0, pass.image(destination), 0); });
+}
+
+}  // namespace galley::render
