@@ -1,3 +1,4 @@
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 #include <nlohmann/json.hpp>
 
@@ -34,11 +35,12 @@ struct Converted {
 
 /// Adds an option that takes one of an enumeration's spellings, and gives the value to `store`.
 template <class Enum, class Store>
-void add_choice(CLI::App& command, const std::string& name, const std::string& help, Store store) {
+void add_choice(CLI::App& command, const std::string& name, const std::string& help, const Store& store) {
     const auto take = [name, store](const std::string& word) {
         const std::optional<Enum> value = texture::parse<Enum>(word);
-        if (!value)
+        if (!value) {
             throw CLI::ValidationError(name, formatted("{} is not one of {}", word, texture::spellings<Enum>()));
+        }
         store(*value);
     };
     command.add_option_function<std::string>(name, take, help)->type_name(texture::spellings<Enum>());
@@ -113,7 +115,9 @@ Result<Exit> run(const Options& options) {
     }
     GALLEY_TRY_ASSIGN(const SharedBytes source, read_file(options.input));
     Diagnostics diagnostics;
-    tbb::task_arena arena(options.jobs == 0 ? tbb::task_arena::automatic : static_cast<int>(options.jobs));
+    const int threads = options.jobs == 0 ? tbb::this_task_arena::max_concurrency() : static_cast<int>(options.jobs);
+    const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, threads);
+    tbb::task_arena arena(threads);
     GALLEY_TRY_ASSIGN(Converted converted,
                       within(options.input, arena.execute([&] { return convert(source, options, diagnostics); })));
     GALLEY_TRY(write_file(options.output, converted.file, {.durability = Durability::cached}));

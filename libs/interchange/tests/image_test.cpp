@@ -153,8 +153,9 @@ Bytes radiance_file() {
 
 FloatImage float_ramp(std::uint32_t width, std::uint32_t height) {
     auto image = FloatImage::sized(width, height);
-    for (std::size_t i = 0; i < image.rgba.size(); ++i)
+    for (std::size_t i = 0; i < image.rgba.size(); ++i) {
         image.rgba[i] = i % 4 == 3 ? 1 : static_cast<float>(i % 1000) / 4;
+    }
     return image;
 }
 
@@ -350,6 +351,13 @@ TEST(Ktx2, OrientationAndSwizzleAreApplied) {
               (std::vector<std::uint8_t>{4, 2, 0, 255, 8, 6, 0, 255}));
 }
 
+TEST(Ktx2, PremultipliedColorsAreNotTakenForStraightOnes) {
+    constexpr std::size_t descriptor_flags = 80 + 24 + 15;
+    Bytes file = ktx2_file(testing::noise_image(2, 2));
+    file[descriptor_flags] = std::byte{1};
+    EXPECT_TRUE(failed_with(decode(file), codes::image_unsupported, "straight alpha"));
+}
+
 TEST(ImageFile, WhatIsNoImageIsNamed) {
     EXPECT_TRUE(failed_with(decode({}), codes::image_empty));
     EXPECT_TRUE(failed_with(decode(bytes_of("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n")),
@@ -415,8 +423,9 @@ TEST(ImageFile, RowsCanBeReadInPiecesAndAgain) {
         must(rows->read(whole));
         rows->rewind();
         Bytes pieces(whole.size());
-        for (std::size_t at = 0; at < pieces.size(); at += row_bytes)
+        for (std::size_t at = 0; at < pieces.size(); at += row_bytes) {
             must(rows->read(std::span(pieces).subspan(at, row_bytes)));
+        }
         EXPECT_EQ(pieces, whole);
     }
 }

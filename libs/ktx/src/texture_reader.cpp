@@ -18,6 +18,8 @@ constexpr std::uint32_t max_layers = 1u << 16;
 
 /// The descriptor's total size, and the fixed part of its basic block.
 constexpr std::uint32_t min_descriptor_bytes = 28;
+/// Where in the descriptor they are.
+constexpr std::size_t flags_offset = 15;
 
 /// The range must have been checked.
 template <class T>
@@ -235,6 +237,7 @@ Result<Texture> Texture::read_levels(const SharedBytes& file, const GpuFormats* 
                                      layout.image_bytes(level) * layout.images()));
     }
     texture.key_values_ = file.slice(header.key_values_offset, header.key_values_bytes);
+    texture.is_premultiplied_ = (load<std::uint8_t>(file, header.descriptor_offset + flags_offset) & 1) != 0;
     return texture;
 }
 

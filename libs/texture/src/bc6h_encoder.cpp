@@ -20,7 +20,8 @@
 #include "block/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace galley::texture::HWY_NAMESPACE::bc6h {
+namespace galley::texture::HWY_NAMESPACE {
+namespace {
 
 using Rgb = std::array<Real, 3>;
 using StoredRgb = std::array<Int, 3>;
@@ -482,21 +483,17 @@ HWY_NOINLINE Block load(const float* rgba, int width, int height, int left, int 
     return block;
 }
 
-}  // namespace galley::texture::HWY_NAMESPACE::bc6h
-
-namespace galley::texture::HWY_NAMESPACE {
-
 std::uint64_t encode_bc6h_blocks(const float* rgba, int width, int height, Quality quality, std::byte* blocks) {
-    constexpr std::array<bc6h::Search, 3> searches{{{.partitions = 0, .refinements = 1},
-                                                    {.partitions = 1, .refinements = 1},
-                                                    {.partitions = 6, .refinements = 3}}};
+    constexpr std::array<Search, 3> searches{{{.partitions = 0, .refinements = 1},
+                                              {.partitions = 1, .refinements = 1},
+                                              {.partitions = 6, .refinements = 3}}};
     constexpr int batch_texels = 4 * lane_count;
     std::uint64_t error = 0;
     for (int top = 0; top < height; top += 4) {
         for (int left = 0; left < width; left += batch_texels) {
-            const bc6h::Candidate best =
-                bc6h::choose(bc6h::load(rgba, width, height, left, top), searches[static_cast<std::size_t>(quality)]);
-            const bc6h::Words words = bc6h::pack(best);
+            const Candidate best =
+                choose(load(rgba, width, height, left, top), searches[static_cast<std::size_t>(quality)]);
+            const Words words = pack(best);
             std::array<std::uint32_t, 4 * lane_count> packed{};
             std::array<float, lane_count> errors{};
             hn::StoreInterleaved4(words[0], words[1], words[2], words[3], bits_tag, packed.data());
@@ -510,6 +507,7 @@ std::uint64_t encode_bc6h_blocks(const float* rgba, int width, int height, Quali
     return error;
 }
 
+}  // namespace
 }  // namespace galley::texture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

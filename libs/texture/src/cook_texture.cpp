@@ -157,7 +157,8 @@ private:
             for (std::uint32_t row = part_first; row < part_end; ++row) {
                 reduce_row(level, strip, Footprint::of(row, from.height()), to.planes_of(target, row));
             }
-            if ((target.rows_missing -= part_end - part_first) == 0) finish_strip(level + 1, target);
+            const std::uint32_t made = part_end - part_first;
+            if (target.rows_missing.fetch_sub(made) == made) finish_strip(level + 1, target);
         }
     }
 

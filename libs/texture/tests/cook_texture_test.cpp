@@ -104,8 +104,9 @@ int largest_difference(const Image& a, const Image& b) {
 
 double coverage(const Image& image, float cutoff) {
     double shown = 0;
-    for (std::size_t i = 3; i < image.rgba.size(); i += 4)
+    for (std::size_t i = 3; i < image.rgba.size(); i += 4) {
         shown += static_cast<float>(image.rgba[i]) / 255 >= cutoff ? 1 : 0;
+    }
     return 100 * shown / image.width / image.height;
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 
 #include "galley/testing/random.hpp"
 
@@ -76,7 +77,7 @@ double psnr_db(const ktx::Image& a, const ktx::Image& b, int channels) {
     if (a.width != b.width || a.height != b.height) throw std::runtime_error("the images differ in size");
     double error = 0;
     for (std::size_t i = 0; i < a.rgba.size(); ++i) {
-        const int difference = static_cast<int>(i % 4) < channels ? a.rgba[i] - b.rgba[i] : 0;
+        const int difference = std::cmp_less(i % 4, channels) ? a.rgba[i] - b.rgba[i] : 0;
         error += difference * difference;
     }
     return 10 * std::log10(255.0 * 255.0 * a.width * a.height * channels / error);

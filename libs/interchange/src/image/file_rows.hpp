@@ -28,12 +28,6 @@ public:
     void rewind() final { next_row_ = 0; }
 
 protected:
-    /// Prepares to give row 0, whatever has been read before.
-    [[nodiscard]] virtual Result<> start() = 0;
-
-    /// Called with each `y` in turn.
-    [[nodiscard]] virtual Result<> read_row(std::uint32_t y, std::span<std::uint8_t> row) = 0;
-
     [[nodiscard]] std::span<const std::uint8_t> bytes() const {
         return {reinterpret_cast<const std::uint8_t*>(file_.data()), file_.size()};
     }
@@ -42,6 +36,12 @@ protected:
     ktx::ImageInfo info_;
 
 private:
+    /// Prepares to give row 0, whatever has been read before.
+    [[nodiscard]] virtual Result<> start() = 0;
+
+    /// Called with each `y` in turn.
+    [[nodiscard]] virtual Result<> read_row(std::uint32_t y, std::span<std::uint8_t> row) = 0;
+
     std::uint32_t next_row_ = 0;
 };
 

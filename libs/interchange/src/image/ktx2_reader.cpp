@@ -55,6 +55,10 @@ private:
         // The image's size has passed the caller's limits, and bounds what the levels inflate to.
         GALLEY_TRY_ASSIGN(const ktx::Texture texture,
                           ktx::Texture::read(file_, std::numeric_limits<std::uint64_t>::max()));
+        if (texture.is_premultiplied()) {
+            return fail(codes::image_unsupported,
+                        "the KTX2 file's colours are multiplied by alpha; save it with straight alpha");
+        }
         top_level_ = texture.level(0);
         const std::string_view orientation = texture.value("KTXorientation");
         if (orientation.starts_with('l')) {

@@ -113,8 +113,6 @@ private:
     Channels corner_;
 };
 
-}  // namespace
-
 /// `above` is the start of the line over the band, and `stride` the distance to the same column of the next line.
 void run_waves(std::uint32_t* above, std::size_t stride, std::size_t texels, std::span<const PngFilter> filters,
                std::size_t count) {
@@ -174,6 +172,7 @@ void store_row(std::span<const std::uint32_t> high, std::span<const std::uint32_
     }
 }
 
+}  // namespace
 }  // namespace galley::interchange::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

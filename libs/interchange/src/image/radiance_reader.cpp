@@ -91,8 +91,9 @@ private:
             offset_ -= mark.size();
             return read_flat();
         }
-        if (std::size_t{mark[2]} * 256 + mark[3] != width)
+        if (std::size_t{mark[2]} * 256 + mark[3] != width) {
             return damaged_image(format_name, "a row has the wrong width");
+        }
         for (std::size_t c = 0; c < 4; ++c) GALLEY_TRY(read_runs(std::span(planes_).subspan(c * width, width)));
         return {};
     }

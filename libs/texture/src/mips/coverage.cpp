@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace galley::texture {
@@ -82,7 +83,7 @@ void restore_coverage(ktx::Image& mip, std::uint8_t cutoff, double coverage) {
     std::size_t credit = 0;
     for (std::size_t at = 3; at < mip.rgba.size(); at += 4) {
         std::uint8_t& alpha = mip.rgba[at];
-        const bool is_tie = alpha == pivot;
+        const bool is_tie = std::cmp_equal(alpha, pivot);
         alpha = remapped[alpha];
         if (!is_tie) continue;
         credit += passing_ties;
@@ -108,10 +109,11 @@ std::uint64_t encode_bc7_cutout(const ktx::PixelRows& texels, std::uint8_t cutof
         if (std::abs(crossings.gained) <= tolerated) return error;
         // The last round goes all the way to 0 or 255, which the encoder keeps exactly.
         for_each_alpha(texels, [&](std::size_t at, std::size_t block) {
-            const int alpha = texels.bytes[at];
+            const std::uint8_t alpha = texels.bytes[at];
             const int end = alpha >= cutoff ? 255 : 0;
-            if (crossings.blocks[block])
+            if (crossings.blocks[block]) {
                 texels.bytes[at] = static_cast<std::uint8_t>(alpha + (end - alpha) / rounds_left);
+            }
         });
     }
 }

@@ -97,8 +97,9 @@ Recipe::Recipe(const ktx::ImageInfo& image, const TextureSettings& wanted)
     }
 
     const std::uint32_t longest_side = std::max(source.width, source.height);
-    while (settings.max_size != 0 && ktx::level_side(longest_side, skipped_levels) > settings.max_size)
+    while (settings.max_size != 0 && ktx::level_side(longest_side, skipped_levels) > settings.max_size) {
         ++skipped_levels;
+    }
     layout = {.format = format_for(encoding, texels.storage),
               .width = ktx::level_side(source.width, skipped_levels),
               .height = ktx::level_side(source.height, skipped_levels),

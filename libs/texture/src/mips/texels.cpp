@@ -45,6 +45,7 @@ HWY_INLINE Real from_srgb(Real encoded) {
 }
 
 HWY_INLINE Real to_srgb(Real linear) {
+    // NOLINTNEXTLINE(modernize-use-std-numbers): one coefficient is near 1 / sqrt(3) by chance
     const Real curve = polynomial(hn::Sqrt(hn::Sqrt(linear)), -0.0681491337f, 0.2895402f, -0.577493216f, 1.25541151f,
                                   0.162024034f, -0.0613399562f);
     return hn::IfThenElse(linear < reals(0.0031308f), linear * reals(12.92f), curve);
@@ -190,8 +191,6 @@ HWY_INLINE std::uint8_t most_in_channel(hn::Vec<decltype(channel_tag)> texels, i
         hn::ReduceMax(bits_tag, hn::ShiftRightSame(as_bits(texels), 8 * channel) & bits(255)));
 }
 
-}  // namespace
-
 Survey condition_byte_texels(std::span<std::uint32_t> rgba, Conditioning conditioning) {
     Survey survey;
     auto most_transparency_and_color = hn::Zero(channel_tag);
@@ -203,8 +202,9 @@ Survey condition_byte_texels(std::span<std::uint32_t> rgba, Conditioning conditi
         most_tint = hn::Max(most_tint, hn::AbsDiff(channels, hn::BitCast(channel_tag, as_grey(texels & bits(255)))));
         survey.above_cutoff +=
             hn::CountTrue(bits_tag, hn::AndNot(hn::ShiftRight<24>(texels) < bits(conditioning.cutoff), is_inside));
-        if (conditioning.grey_from)
+        if (conditioning.grey_from) {
             texels = as_grey(hn::ShiftRightSame(texels, 8 * *conditioning.grey_from) & bits(255));
+        }
         return conditioning.make_opaque ? texels | alpha_bits : texels;
     });
     survey.least_alpha = static_cast<std::uint8_t>(255 - most_in_channel(most_transparency_and_color, 3));
@@ -250,6 +250,7 @@ Survey condition_float_texels(std::span<float> rgba, Conditioning conditioning) 
                   });
     survey.least_alpha = static_cast<std::uint8_t>(hn::ReduceMin(bits_tag, to_byte(least)));
     for (std::size_t at = 0; conditioning.grey_from && at < rgba.size(); at += 4) {
+        if (rgba[at + 1] != rgba[at] || rgba[at + 2] != rgba[at]) survey.most_tint = 255;
         std::ranges::fill(rgba.subspan(at, 3), float{rgba[at + *conditioning.grey_from]});
     }
     return survey;
@@ -301,6 +302,7 @@ void reduce_plane_rows(TexelFormat format, const std::array<PlaneRow, 3>& rows, 
     }
 }
 
+}  // namespace
 }  // namespace galley::texture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -75,7 +75,7 @@ enum class Numeric : std::uint8_t {
 };
 
 struct FormatInfo {
-    Format format{};
+    Format format = Format::r8_unorm;
     /// As the enumerator is spelled.
     std::string_view name;
     /// The side of a block in texels: 1 for an uncompressed format.

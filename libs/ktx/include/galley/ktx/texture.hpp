@@ -87,6 +87,9 @@ public:
     /// The text that the file holds under a key such as "KTXorientation"; empty if there is none.
     [[nodiscard]] std::string_view value(std::string_view key) const;
 
+    /// Whether the file says that its colours have been multiplied by alpha. Galley writes none such.
+    [[nodiscard]] bool is_premultiplied() const { return is_premultiplied_; }
+
 private:
     Texture() = default;
 
@@ -97,6 +100,7 @@ private:
     Layout layout_;
     std::vector<SharedBytes> levels_;
     SharedBytes key_values_;
+    bool is_premultiplied_ = false;
 };
 
 /// Makes a KTX2 file in one buffer, which the caller fills in place, from any number of threads.
