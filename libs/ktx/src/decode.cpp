@@ -7,6 +7,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "galley/ktx/astc_decoder.hpp"
 #include "galley/ktx/bc6h.hpp"
 #include "galley/ktx/bc_decoder.hpp"
 #include "galley/ktx/codes.hpp"
@@ -129,6 +130,10 @@ void decode_s3tc(const FormatInfo& info, std::span<const std::byte> blocks, cons
     }
 }
 
+bool is_astc(Format format) {
+    return format >= Format::astc_4x4_unorm && format <= Format::astc_8x8_srgb;
+}
+
 template <class Channel>
 Result<BasicImage<Channel>> decode_images(const Texture& texture, std::uint32_t level) {
     const Layout& layout = texture.layout();
@@ -151,7 +156,7 @@ Result<BasicImage<Channel>> decode_images(const Texture& texture, std::uint32_t 
 }  // namespace
 
 Result<> check_decodable(Format format) {
-    if (format < Format::etc2_rgb_unorm) return {};
+    if (format < Format::etc2_rgb_unorm || is_astc(format)) return {};
     return fail(codes::ktx_unsupported, "Galley cannot decode {}; use the image that the texture was made from",
                 to_string(format));
 }
@@ -173,6 +178,9 @@ void decode(Format format, std::span<const std::byte> data, std::uint32_t width,
         decode_bc5(data, pixels);
     } else if (format == Format::bc6h_ufloat) {
         decode_bc6h(data, width, height, {reinterpret_cast<float*>(rgba.data()), rgba.size() / sizeof(float)});
+    } else if (is_astc(format)) {
+        decode_astc(data, {.block_width = info.block_side, .block_height = info.block_side, .srgb = is_srgb(format)},
+                    pixels);
     } else {
         decode_bc7(data, pixels);
     }

@@ -109,16 +109,8 @@ template <std::size_t Number>
     return block;
 }
 
-/// By a block's lowest seven bits.
 constexpr auto unpackers = []<std::size_t... Numbers>(std::index_sequence<Numbers...>) {
-    constexpr std::array by_mode{unpack_mode<Numbers>...};
-    std::array<UastcBlock (*)(const BlockBits&), 128> by_code{};
-    by_code.fill(invalid_block);
-    for (std::size_t number = 0; number < by_mode.size(); ++number) {
-        for (std::size_t code = uastc_modes[number].code; code < 128; code += 1U << uastc_modes[number].code_bits)
-            by_code[code] = by_mode[number];
-    }
-    return by_code;
+    return std::array{unpack_mode<Numbers>..., invalid_block};
 }(std::make_index_sequence<uastc_modes.size()>());
 
 /// By the width of a stored weight, and that weight.
@@ -156,7 +148,7 @@ private:
 }  // namespace
 
 UastcBlock unpack_uastc(const BlockBits& bits) {
-    return unpackers[bits[0] & 127](bits);
+    return unpackers[uastc_mode_numbers[bits[0] & 127]](bits);
 }
 
 BlockTile decode_uastc_block(const UastcBlock& block) {

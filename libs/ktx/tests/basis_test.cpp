@@ -5,7 +5,6 @@
 #include "basis/huffman.hpp"
 #include "file_header.hpp"
 #include "galley/core/file.hpp"
-#include "galley/ktx/astc_decoder.hpp"
 #include "galley/ktx/codes.hpp"
 #include "galley/ktx/decode.hpp"
 #include "galley/ktx/etc1s.hpp"
@@ -91,14 +90,7 @@ int etc2_value(std::uint64_t word, std::uint32_t texel, std::uint32_t channel) {
 /// The top level as a GPU would sample it.
 Image sampled(const Texture& texture) {
     const Layout& layout = texture.layout();
-    if (layout.format < Format::etc2_rgb_unorm) return must(decode_level(texture));
-    if (layout.format >= Format::astc_4x4_unorm) {
-        auto image = Image::sized(layout.width, layout.height);
-        decode_astc(
-            texture.level(0), {},
-            {.bytes = image.rgba, .width = image.width, .height = image.height, .stride_bytes = 4UL * image.width});
-        return image;
-    }
+    if (check_decodable(layout.format)) return must(decode_level(texture));
     return testing::painted_image(layout.width, layout.height, [&](std::uint32_t x, std::uint32_t y) {
         const std::size_t size = describe(layout.format).block_bytes;
         std::array<std::uint64_t, 2> words{};

@@ -220,8 +220,9 @@ TEST(Corpus, FormatsOfOnePictureAgree) {
     const Image exact = must(decode_level(corpus_texture(transcoded + "rgba8")));
     EXPECT_GT(testing::psnr_db(must(decode_level(corpus_texture(transcoded + "bc1"))), exact, 3), 30);
     EXPECT_GT(testing::psnr_db(must(decode_level(corpus_texture(transcoded + "bc3"))), exact), 30);
-    EXPECT_TRUE(failed_with(decode_level(corpus_texture("samples/astc_ldr_6x6_arraytex_7_mipmap")),
-                            codes::ktx_unsupported, "astc_6x6"));
+    EXPECT_GT(testing::psnr_db(must(decode_level(corpus_texture("samples/astc_ldr_6x6_arraytex_7_mipmap"))),
+                               must(decode_level(corpus_texture("samples/arraytex_7_mipmap_reference_u")))),
+              45);
 }
 
 }  // namespace

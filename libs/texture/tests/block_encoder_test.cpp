@@ -5,12 +5,18 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <set>
 #include <vector>
 
 #include "galley/core/hash.hpp"
+#include "galley/ktx/astc_decoder.hpp"
 #include "galley/ktx/bc_decoder.hpp"
+#include "galley/ktx/etc_tables.hpp"
+#include "galley/ktx/uastc.hpp"
+#include "galley/ktx/uastc_tables.hpp"
 #include "galley/testing/texel_patterns.hpp"
+#include "galley/texture/uastc_encoder.hpp"
 
 namespace galley::texture {
 namespace {
@@ -41,6 +47,33 @@ constexpr Codec bc5{.name = "BC5",
                     .decode = ktx::decode_bc5};
 constexpr Codec bc4{
     .name = "BC4", .block_bytes = 8, .channels = 1, .kept_channel = 0, .encode = encode_bc4, .decode = ktx::decode_bc4};
+
+template <auto Encode, UastcChannels Channels>
+std::uint64_t encode_with(const PixelView& pixels, const BlockOptions& options, std::span<std::byte> blocks) {
+    return Encode(pixels, {.quality = options.quality, .channels = Channels}, blocks);
+}
+
+template <UastcChannels Channels>
+constexpr Codec uastc_of(std::size_t channels) {
+    return {.name = "UASTC",
+            .block_bytes = 16,
+            .channels = channels,
+            .kept_channel = 3,
+            .encode = encode_with<encode_uastc, Channels>,
+            .decode = [](std::span<const std::byte> blocks, const ktx::PixelRows& rows) {
+                EXPECT_TRUE(ktx::decode_uastc(blocks, rows));
+            }};
+}
+
+constexpr Codec uastc = uastc_of<UastcChannels::rgba>(4);
+constexpr Codec astc{.name = "ASTC",
+                     .block_bytes = 16,
+                     .channels = 4,
+                     .kept_channel = 3,
+                     .encode = encode_with<encode_astc_4x4, UastcChannels::rgba>,
+                     .decode = [](std::span<const std::byte> blocks, const ktx::PixelRows& rows) {
+                         ktx::decode_astc(blocks, {}, rows);
+                     }};
 constexpr std::array qualities{Quality::fast, Quality::normal, Quality::best};
 
 struct Picture {
@@ -107,7 +140,7 @@ std::uint64_t decoded_error(const Codec& codec, const Encoding& encoding, const 
 }
 
 template <class Check>
-void for_each_encoder(const Check& check, std::initializer_list<Codec> codecs = {bc7, bc5, bc4}) {
+void for_each_encoder(const Check& check, std::initializer_list<Codec> codecs = {bc7, bc5, bc4, uastc, astc}) {
     for (const Codec& codec : codecs) {
         for (const Quality quality : qualities) {
             SCOPED_TRACE(::testing::Message() << codec.name << " at quality " << static_cast<int>(quality));
@@ -148,7 +181,7 @@ TEST(BlockEncoder, GivesTheSameBytesOnEveryMachine) {
     std::vector<std::byte> all;
     for_each_encoder(
         [&](const Codec& codec, Quality quality) { all.append_range(encode(codec, picture.view(), quality).blocks); });
-    EXPECT_EQ(to_string(hash_bytes(all)), "77314849fcb08526b7cf20d5e1a63e17");
+    EXPECT_EQ(to_string(hash_bytes(all)), "e114e3851c97412665e2919cdac08762");
 }
 
 TEST(BlockEncoder, EncodesABlockAloneAsItDoesAmongOthers) {
@@ -225,16 +258,86 @@ TEST(BlockEncoder, UsesEveryBc7Mode) {
     EXPECT_EQ(modes, (std::set{0, 1, 2, 3, 4, 5, 6, 7}));
 }
 
+TEST(BlockEncoder, UsesEveryUastcMode) {
+    // Some columns are gray with an alpha, for which there are modes of their own.
+    const Picture picture = paint(648, 64, [](int x, int y) {
+        const Rgba texel = mixed_texel(x, y);
+        return x < 432 ? texel : Rgba{texel[0], texel[0], texel[0], texel[3]};
+    });
+    std::set<int> modes;
+    const Encoding encoding = encode(uastc, picture.view(), Quality::best);
+    for (std::size_t i = 0; i < encoding.blocks.size(); i += 16)
+        modes.insert(ktx::uastc_mode_numbers[std::to_integer<std::size_t>(encoding.blocks[i]) & 127]);
+    EXPECT_EQ(modes.size(), ktx::uastc_modes.size());
+    // Unlike UASTC's, this error comes from the search and not from decoding, so it checks each mode's packing.
+    const Encoding as_astc = encode(astc, picture.view(), Quality::best);
+    EXPECT_EQ(as_astc.error, decoded_error(astc, as_astc, picture));
+}
+
+TEST(BlockEncoder, SpendsNothingOnUastcChannelsThatDoNotMatter) {
+    const Picture picture = paint(110, 30, mixed_texel);
+    const Encoding all = encode(uastc, picture.view(), Quality::normal);
+    for (const Codec& codec : {uastc_of<UastcChannels::red_green>(2), uastc_of<UastcChannels::red>(1)}) {
+        const Encoding encoding = encode(codec, picture.view(), Quality::normal);
+        EXPECT_EQ(encoding.error, decoded_error(codec, encoding, picture));
+        EXPECT_LT(encoding.error, decoded_error(codec, all, picture) / 2);
+        const std::vector<std::uint8_t> decoded = decode(codec, encoding, picture);
+        for (std::size_t i = 0; i < decoded.size(); i += 4) {
+            ASSERT_EQ(decoded[i + 2], codec.channels == 1 ? decoded[i] : 0);
+            ASSERT_EQ(decoded[i + 3], 255);
+        }
+    }
+}
+
+/// A channel of an ETC2 RGBA block that uses only the modes of ETC1.
+int etc2_value(std::span<const std::byte> block, std::size_t x, std::size_t y, std::size_t channel) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &block[channel == 3 ? 0 : 8], 8);
+    const auto field = [&](std::size_t shift, int width) {
+        return static_cast<int>(std::byteswap(word) >> shift) & ((1 << width) - 1);
+    };
+    const std::size_t texel = 4 * x + y;
+    if (channel == 3)
+        return std::clamp(field(56, 8) + field(52, 4) * ktx::eac_modifiers[field(48, 4)][field(45 - 3 * texel, 3)], 0,
+                          255);
+    const bool second = (field(32, 1) != 0 ? y : x) >= 2;
+    const int difference = second ? (field(56 - 8 * channel, 3) ^ 4) - 4 : 0;
+    const int base = field(33, 1) != 0 ? ktx::etc1_expand(field(59 - 8 * channel, 5) + difference)
+                                       : 17 * field((second ? 56 : 60) - 8 * channel, 4);
+    const int size = ktx::etc1_modifiers[field(second ? 34 : 37, 3)][2 + field(texel, 1)];
+    return std::clamp(field(16 + texel, 1) != 0 ? base - size : base + size, 0, 255);
+}
+
+TEST(BlockEncoder, GivesUastcHintsThatMakeGoodEtc) {
+    const auto solid_blocks = +[](int x, int y) { return testing::alpha_noise_texel(x / 4, y / 4); };
+    for (const auto& [texel_at, floor_db] :
+         {std::pair{&testing::cloud_texel, 40.8}, {testing::cut_out_texel, 36.8}, {solid_blocks, 46.6}}) {
+        const Picture picture = paint(64, 64, texel_at);
+        Encoding encoding = encode(uastc, picture.view(), Quality::normal);
+        ASSERT_TRUE(ktx::transcode_uastc_to_etc2_rgba(encoding.blocks, encoding.blocks));
+        double error = 0;
+        for (std::size_t i = 0; i < picture.bytes.size(); ++i) {
+            const std::size_t x = i / 4 % 64;
+            const std::size_t y = i / 256;
+            error += std::pow(
+                etc2_value(std::span(encoding.blocks).subspan(16 * (y / 4 * 16 + x / 4)), x % 4, y % 4, i % 4) -
+                    picture.bytes[i],
+                2);
+        }
+        EXPECT_GT(10 * std::log10(255.0 * 255 * 64 * 64 * 4 / error), floor_db);
+    }
+}
+
 // The floors are a little under what the encoders reach, so that a loss of quality is noticed.
 TEST(BlockEncoder, ReachesItsQualityOnEachPattern) {
-    // For each pattern: BC7 at the three qualities, then BC4. In dB, over the stored channels.
-    constexpr std::array<std::array<double, 6>, testing::texel_patterns.size()> floors{{
-        {48.4, 48.6, 49.5, 48.8, 49.2, 50.3},
-        {54.8, 56.3, 57.2, 48.8, 49.2, 50.4},
-        {43.2, 54.5, 64.2, 51.9, 57.3, 62.1},
-        {41.4, 41.6, 42.2, 48.8, 49.2, 50.3},
-        {15.2, 19.0, 19.4, 29.2, 29.8, 30.7},
-        {15.4, 15.5, 15.6, 29.2, 29.8, 30.7},
+    // For each pattern: BC7 at the three qualities, then BC4, then UASTC. In dB, over the stored channels.
+    constexpr std::array<std::array<double, 9>, testing::texel_patterns.size()> floors{{
+        {48.4, 48.6, 49.5, 48.8, 49.2, 50.3, 48.3, 49.3, 49.3},
+        {54.8, 56.3, 57.2, 48.8, 49.2, 50.4, 55.2, 57.4, 59.2},
+        {43.2, 54.5, 64.2, 51.9, 57.3, 62.1, 48.7, 56.4, 58.4},
+        {41.4, 41.6, 42.2, 48.8, 49.2, 50.3, 39.6, 39.9, 40.0},
+        {15.2, 19.0, 19.4, 29.2, 29.8, 30.7, 18.2, 18.6, 18.7},
+        {15.4, 15.5, 15.6, 29.2, 29.8, 30.7, 15.2, 15.4, 15.4},
     }};
     for (std::size_t i = 0; i < floors.size(); ++i) {
         const Picture picture = paint(96, 96, testing::texel_patterns[i].texel_at);
@@ -246,7 +349,7 @@ TEST(BlockEncoder, ReachesItsQualityOnEachPattern) {
                     10 * std::log10(255.0 * 255 * 96 * 96 * static_cast<double>(codec.channels) / error);
                 EXPECT_GT(psnr, floors[i][column++]) << testing::texel_patterns[i].name;
             },
-            {bc7, bc4});
+            {bc7, bc4, uastc});
     }
 }
 

@@ -7,40 +7,11 @@
 #define GALLEY_TEXTURE_BLOCK_ENDPOINTS_INL
 #endif
 
-#include <span>
-
+#include "block/line_format-inl.hpp"
 #include "block/moments-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
-
-/// A P-bit is a lowest bit that several stored channels have in common.
-enum class PBits : std::uint8_t {
-    none,
-    per_endpoint,
-    per_line,
-    /// Always 1, because a channel outside the fit needs that.
-    ones,
-};
-
-/// How a line and the positions on it are stored.
-struct LineFormat {
-    /// For each channel of an endpoint, without the P-bit.
-    int endpoint_bits;
-    PBits p_bits;
-    int index_bits;
-
-    [[nodiscard]] constexpr int p_width() const { return p_bits == PBits::none ? 0 : 1; }
-    [[nodiscard]] constexpr int precision() const { return endpoint_bits + p_width(); }
-    [[nodiscard]] constexpr int last_index() const { return (1 << index_bits) - 1; }
-
-    /// The P-bits that the two ends can have.
-    [[nodiscard]] std::span<const std::array<int, 2>> p_bit_choices() const {
-        static constexpr std::array<std::array<int, 2>, 4> all{{{0, 0}, {1, 1}, {0, 1}, {1, 0}}};
-        if (p_bits == PBits::per_endpoint) return all;
-        return p_bits == PBits::per_line ? std::span(all).first(2) : std::span(all).subspan(p_width(), 1);
-    }
-};
 
 /// For each channel, the first end in the low half and the second in the high half.
 template <std::size_t Channels>
@@ -54,21 +25,14 @@ struct IdealEnds {
     Pair pinned;
 };
 
-/// How far an index lies from the first end towards the second, in 64ths.
-HWY_INLINE Pair weight_of(Pair index, const LineFormat& format) {
-    // 32768 / last_index, which is close enough to round as the formats' tables of weights do.
-    static constexpr std::array reciprocals{0, 32767, 10923, 4681, 2185};
-    return scale(hn::ShiftLeft<6>(index), pairs(reciprocals[format.index_bits]));
-}
-
 HWY_INLINE Pair clamp_to_byte(Pair sixteenths) {
     return hn::Clamp(sixteenths, pairs(0), pairs(255 * 16));
 }
 
 /// The ends that leave the least squared error if each member keeps its index.
-template <std::size_t Channels, class Members>
+template <std::size_t Channels, class Members, class Format>
 HWY_INLINE Ends<Channels> solve_ends(const Texels<Channels>& texels, const Members& members,
-                                     const Moments<Channels>& moments, const Plane& indices, const LineFormat& format) {
+                                     const Moments<Channels>& moments, const Plane& indices, const Format& format) {
     Plane weights;
     for (std::size_t i = 0; i < 8; ++i) {
         weights[i] = members.keep(i, weight_of(indices[i], format));
@@ -101,31 +65,14 @@ HWY_INLINE Ends<Channels> solve_ends(const Texels<Channels>& texels, const Membe
     return ends;
 }
 
-/// Widens a stored channel, its P-bit included, to 8 bits as a decoder does.
-HWY_INLINE Pair expand(Pair stored, const LineFormat& format) {
-    return hn::ShiftLeftSame(stored, 8 - format.precision()) | hn::ShiftRightSame(stored, 2 * format.precision() - 8);
-}
-
-/// Rounds one channel to values that `format` can store with the P-bits `p`, and widens them to 8
-/// bits as a decoder does. A `bias` of -1 rounds down, 0 to the nearest and 1 up.
-HWY_INLINE Pair round_channel(Pair sixteenths, const LineFormat& format, Pair p, Pair bias) {
-    const int precision = format.precision();
-    const int step_bits = 4 + format.p_width();
-    const Pair steps = scale(sixteenths, pairs(((1 << precision) - 1) * 32767 / 255));
-    const Pair offset = hn::ShiftLeftSame(bias + pairs(1), step_bits - 1) - hn::ShiftLeft<4>(p);
-    const Pair field =
-        hn::Clamp(hn::ShiftRightSame(steps + offset, step_bits), pairs(0), pairs((1 << format.endpoint_bits) - 1));
-    return expand(hn::ShiftLeftSame(field, format.p_width()) | p, format);
-}
-
 /// The P-bits `wanted`, but for those that pinned ends dictate.
 template <std::size_t Channels>
 HWY_INLINE Pair allowed_p_bits(const IdealEnds<Channels>& ideal, Pair wanted) {
     return select(ideal.pinned, hn::Min(ideal.sixteenths.back(), pairs(1)), wanted);
 }
 
-template <std::size_t Channels>
-HWY_INLINE Ends<Channels> round_with(const IdealEnds<Channels>& ideal, const LineFormat& format, Pair p) {
+template <std::size_t Channels, class Format>
+HWY_INLINE Ends<Channels> round_with(const IdealEnds<Channels>& ideal, const Format& format, Pair p) {
     Ends<Channels> ends;
     HWY_UNROLL(4)
     for (std::size_t c = 0; c < Channels; ++c) {
@@ -140,8 +87,8 @@ HWY_INLINE Pair outwards(Pair ends) {
 }
 
 /// The storable ends that are nearest to `ideal`.
-template <std::size_t Channels>
-HWY_INLINE Ends<Channels> round_ends(IdealEnds<Channels> ideal, const LineFormat& format) {
+template <std::size_t Channels, class Format>
+HWY_INLINE Ends<Channels> round_ends(IdealEnds<Channels> ideal, const Format& format) {
     if (format.p_bits == PBits::ones) {
         // Every even value is a tie. Indices can make up for a line that is too long, but not for
         // one that is too short.

@@ -12,30 +12,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
 
-/// An index as a weight in 256ths, which is what `Ramp` takes.
-HWY_INLINE Pair position_of(Pair index, const LineFormat& format) {
-    return hn::ShiftLeft<2>(weight_of(index, format));
-}
-
-/// One channel of a line, which it decodes exactly as a GPU does.
-struct Ramp {
-    Pair first;
-    Pair rise_128ths;
-
-    static HWY_INLINE Ramp between(Pair ends) {
-        return {.first = hn::DupEven(ends), .rise_128ths = hn::ShiftLeft<7>(hn::DupOdd(ends) - hn::DupEven(ends))};
-    }
-
-    /// How far `value` lies above what `position` decodes to.
-    [[nodiscard]] HWY_INLINE Pair miss(Pair value, Pair position) const {
-        return value - first - scale(rise_128ths, position);
-    }
-};
-
 /// The members' squared error in one channel.
-template <class Members>
-HWY_INLINE Int channel_error(const Plane& values, const Members& members, Pair ends, const Plane& positions) {
-    const Ramp ramp = Ramp::between(ends);
+template <class Members, class AnyRamp>
+HWY_INLINE Int channel_error(const Plane& values, const Members& members, const AnyRamp& ramp, const Plane& positions) {
     Int error = ints(0);
     for (std::size_t i = 0; i < 8; ++i) {
         const Pair miss = members.keep(i, ramp.miss(values[i], positions[i]));
@@ -45,15 +24,15 @@ HWY_INLINE Int channel_error(const Plane& values, const Members& members, Pair e
 }
 
 /// The colours that a line's indices decode to. Its functions take element `i` of `texels`.
-template <std::size_t Channels>
+template <std::size_t Channels, class Format>
 class Palette {
 public:
-    HWY_INLINE Palette(const Ends<Channels>& ends, const LineFormat& format)
+    HWY_INLINE Palette(const Ends<Channels>& ends, const Format& format)
         : last_(pairs(format.last_index())), format_(format) {
         Vector<Channels> rise;
         Real steepest = reals(0);
         for (std::size_t c = 0; c < Channels; ++c) {
-            ramps_[c] = Ramp::between(ends[c]);
+            ramps_[c] = ramp_between(ends[c], format);
             rise[c] = to_real(dot(ends[c], halves(-1, 1)));
             steepest = hn::Max(steepest, hn::Abs(rise[c]));
         }
@@ -110,11 +89,11 @@ public:
     }
 
 private:
-    std::array<Ramp, Channels> ramps_;
+    std::array<decltype(ramp_between(Pair(), Format())), Channels> ramps_;
     std::array<Pair, Channels> direction_;
     Pair to_index_;
     Pair last_;
-    LineFormat format_;
+    Format format_;
 };
 
 }  // namespace galley::texture::HWY_NAMESPACE

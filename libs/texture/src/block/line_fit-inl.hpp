@@ -38,10 +38,10 @@ struct Line {
 };
 
 /// The line between `ends`. `choose(palette, i)` gives element `i` of its indices.
-template <std::size_t Channels, class Members, class Choose>
+template <std::size_t Channels, class Members, class Format, class Choose>
 HWY_INLINE Line<Channels> line_between(const Texels<Channels>& texels, const Members& members,
-                                       const Ends<Channels>& ends, const LineFormat& format, const Choose& choose) {
-    const Palette<Channels> palette(ends, format);
+                                       const Ends<Channels>& ends, const Format& format, const Choose& choose) {
+    const Palette<Channels, Format> palette(ends, format);
     Line<Channels> line;
     line.ends = ends;
     Int error = ints(0);
@@ -55,12 +55,12 @@ HWY_INLINE Line<Channels> line_between(const Texels<Channels>& texels, const Mem
     return line;
 }
 
-template <std::size_t Channels, class Members>
+template <std::size_t Channels, class Members, class Format>
 class LineFitter {
 public:
     /// In the lanes that `last_is_alpha` has set, values of 0 and 255 in the last channel are kept.
     HWY_INLINE LineFitter(const Texels<Channels>& texels, const Members& members, const Moments<Channels>& moments,
-                          const LineFormat& format, Pair last_is_alpha)
+                          const Format& format, Pair last_is_alpha)
         : texels_(texels),
           members_(members),
           moments_(moments),
@@ -152,15 +152,14 @@ private:
         const Pair pins = select(pinned & where(ends.back() != swap_halves(ends.back())), ends.back(), pairs(-1));
         const Pair last = pairs(format_.last_index());
         const bool pin = has_alpha_;
-        return line_between(texels, members_, ends, format_,
-                            [&](const Palette<Channels>& palette, std::size_t i) HWY_ATTR {
-                                Pair index = palette.project(texels, i);
-                                if (settle) index = palette.settle(texels, i, index);
-                                if (!pin) return index;
-                                const Pair alpha = texels.back()[i];
-                                return hn::IfThenElse(alpha == hn::DupOdd(pins), last,
-                                                      hn::IfThenZeroElse(alpha == hn::DupEven(pins), index));
-                            });
+        return line_between(texels, members_, ends, format_, [&](const auto& palette, std::size_t i) HWY_ATTR {
+            Pair index = palette.project(texels, i);
+            if (settle) index = palette.settle(texels, i, index);
+            if (!pin) return index;
+            const Pair alpha = texels.back()[i];
+            return hn::IfThenElse(alpha == hn::DupOdd(pins), last,
+                                  hn::IfThenZeroElse(alpha == hn::DupEven(pins), index));
+        });
     }
 
     /// The storable ends next to `ideal` that leave the least error with these indices.
@@ -189,9 +188,9 @@ private:
         const Pair down = round_channel(ideal.sixteenths[c], format_, p, hn::Neg(bias));
         const Pair up = round_channel(ideal.sixteenths[c], format_, p, bias);
         ends = down;
-        Int least = channel_error(texels_[c], members_, down, positions);
+        Int least = channel_error(texels_[c], members_, ramp_between(down, format_), positions);
         for (const Pair other : {up, hn::OddEven(up, down), hn::OddEven(down, up)}) {
-            const Int error = channel_error(texels_[c], members_, other, positions);
+            const Int error = channel_error(texels_[c], members_, ramp_between(other, format_), positions);
             ends = select(where(error < least), other, ends);
             least = hn::Min(least, error);
         }
@@ -202,7 +201,7 @@ private:
     const Members& members_;
     const Moments<Channels>& moments_;
     Pair last_is_alpha_;
-    LineFormat format_;
+    Format format_;
     bool has_alpha_;
 };
 
@@ -217,7 +216,7 @@ HWY_NOINLINE void nudge_gray_line(const Texels<1>& texels, const Members& member
     const Pair step = hn::ShiftLeftSame(outwards(stored), fixed_bits);
     const Pair least = stored & pairs(fixed_bits);
     const Pair greatest = least | pairs((1 << format.precision()) - (1 << fixed_bits));
-    const auto nearest = [&](const Palette<1>& palette, std::size_t i) HWY_ATTR { return palette.project(texels, i); };
+    const auto nearest = [&](const auto& palette, std::size_t i) HWY_ATTR { return palette.project(texels, i); };
     for (const auto& [first, second] : std::span(nudges).first(count)) {
         const Ends<1> ends{expand(hn::Clamp(stored + step * halves(first, second), least, greatest), format)};
         line.keep_better(line_between(texels, members, ends, format, nearest));

@@ -11,7 +11,7 @@
 
 namespace galley::ktx {
 
-/// Every format but ASTC can be decoded.
+/// Every format can be decoded but ETC2, EAC and those of Basis Universal, which are transcoded first.
 [[nodiscard]] Result<> check_decodable(Format format);
 
 /// Decodes one image of a decodable format to RGBA as a GPU would: a missing colour channel is 0, and missing alpha is

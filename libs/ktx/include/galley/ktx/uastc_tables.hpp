@@ -164,4 +164,15 @@ inline constexpr std::array<UastcMode, 19> uastc_modes{{
     {.code = 0x09, .code_bits = 4, .channels = 3, .ends = {.bits = 5}, .weight_bits = 5, .bc7_mode = 6},
 }};
 
+/// By a block's lowest seven bits, the number of its mode. The reserved mode is one past the last.
+inline constexpr std::array<std::uint8_t, 128> uastc_mode_numbers = [] {
+    std::array<std::uint8_t, 128> numbers{};
+    numbers.fill(uastc_modes.size());
+    for (std::uint8_t number = 0; const UastcMode& mode : uastc_modes) {
+        for (std::size_t code = mode.code; code < 128; code += 1U << mode.code_bits) numbers[code] = number;
+        ++number;
+    }
+    return numbers;
+}();
+
 }  // namespace galley::ktx

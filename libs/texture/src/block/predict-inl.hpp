@@ -1,43 +1,81 @@
-// Predicts which BC7 modes, rotations and partitions are worth encoding.
+// Predicts which modes, rotations and partitions are worth encoding.
 //
 // A line's error has three parts: the texels' distance from it, the quantisation of their positions
 // along it, and the rounding of its ends. All three follow from the texels' moments.
-#if defined(GALLEY_TEXTURE_BLOCK_BC7_PREDICT_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef GALLEY_TEXTURE_BLOCK_BC7_PREDICT_INL
-#undef GALLEY_TEXTURE_BLOCK_BC7_PREDICT_INL
+#if defined(GALLEY_TEXTURE_BLOCK_PREDICT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GALLEY_TEXTURE_BLOCK_PREDICT_INL
+#undef GALLEY_TEXTURE_BLOCK_PREDICT_INL
 #else
-#define GALLEY_TEXTURE_BLOCK_BC7_PREDICT_INL
+#define GALLEY_TEXTURE_BLOCK_PREDICT_INL
 #endif
-
-#include "block/bc7_modes-inl.hpp"
 
 #include <bit>
 #include <span>
 
+#include "block/shapes-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
+
+enum class Shape : std::uint8_t { one_line, dual_plane, two_subsets, three_subsets };
+
+/// A mode that the search may try, with what predicts its error.
+struct Candidate {
+    /// The format's own number for it.
+    std::size_t mode = 0;
+    Shape shape = Shape::one_line;
+    /// Its rotations, or its places in the format's table of partitions: from the first to before the second.
+    std::array<int, 2> variants{};
+    /// The share of the spread along a line that its indices leave as error.
+    float index_loss = 0;
+    /// The same for the channel apart.
+    float apart_index_loss = 0;
+    /// The error that rounding the ends leaves.
+    float endpoint_loss = 0;
+
+    [[nodiscard]] HWY_INLINE Real predict(const Spread& spread) const {
+        return spread.across + spread.along * reals(index_loss) + reals(endpoint_loss);
+    }
+};
+
+/// The modes for one kind of block. The first is one line, and is tried on every block.
+using Menu = std::span<const Candidate>;
 
 // The factors below were fitted for the lowest final error, not the closest prediction: a trial
 // made in vain costs a little time, and a good one left out costs quality.
 
-/// The share of the spread along a line that its indices leave as error. Evenly spread texels would
-/// leave 1 / last_index^2; a few texels leave less, since the ends adapt to them.
-constexpr float index_loss(const LineFormat& format, std::size_t subsets) {
+/// Evenly spread texels would leave 1 / last_index^2. A few texels leave less, since the ends adapt to them.
+constexpr float index_loss(int last_index, int subsets) {
     constexpr std::array adaptation{0.4f, 0.28f, 0.2f};
-    return adaptation[subsets - 1] / static_cast<float>(format.last_index() * format.last_index());
+    return adaptation[subsets - 1] / static_cast<float>(last_index * last_index);
 }
 
-/// The error that rounding the ends leaves in one channel of a block. A P-bit serves several
-/// channels, so it is worth less than a bit of their own.
-constexpr float endpoint_loss(const LineFormat& format) {
-    const float step = static_cast<float>(256 >> format.precision()) * (format.p_width() != 0 ? 1.3f : 1.0f);
-    return 0.4f * step * step;
+constexpr float endpoint_loss(float step, std::size_t channels) {
+    return 0.4f * step * step * static_cast<float>(channels);
 }
 
-HWY_INLINE Real predict_error(const Spread& spread, const LineFormat& format, std::size_t subsets,
-                              std::size_t channels) {
-    return spread.across + spread.along * reals(index_loss(format, subsets)) +
-           reals(endpoint_loss(format) * static_cast<float>(channels));
+template <class Format>
+constexpr Candidate lines_candidate(std::size_t mode, const Format& format, std::size_t channels, int subsets,
+                                    int first_partition, int partitions) {
+    constexpr std::array shapes{Shape::one_line, Shape::two_subsets, Shape::three_subsets};
+    // A gray block's one channel counts three times.
+    const float weight = channels == 1 ? 3 : 1;
+    return {.mode = mode,
+            .shape = shapes[subsets - 1],
+            .variants = {first_partition, first_partition + partitions},
+            .index_loss = index_loss(format.last_index(), subsets) * weight,
+            .endpoint_loss = endpoint_loss(format.end_step(), stored_channels(channels))};
+}
+
+template <class Format>
+constexpr Candidate dual_plane_candidate(std::size_t mode, const Format& color, const Format& scalar,
+                                         std::size_t channels, int rotations) {
+    return {.mode = mode,
+            .shape = Shape::dual_plane,
+            .variants = {0, rotations},
+            .index_loss = index_loss(color.last_index(), 1),
+            .apart_index_loss = index_loss(scalar.last_index(), 1),
+            .endpoint_loss = endpoint_loss(color.end_step(), channels - 1) + endpoint_loss(scalar.end_step(), 1)};
 }
 
 /// A score and the number of what it scores, in one integer that orders as the score does.
@@ -58,15 +96,16 @@ private:
     Int key_;
 };
 
+/// A score above every limit.
+inline constexpr float never = 1e30f;
+
 /// The lowest scores seen, lowest first.
 class Shortlist {
 public:
-    /// `length` is at most 12.
-    static HWY_INLINE Shortlist empty(std::size_t length) {
-        Shortlist list;
-        list.length_ = length;
-        for (std::size_t i = 0; i < length; ++i) list.places_[i] = {reals(1e30f), ints(0)};
-        return list;
+    /// Makes room for `length` entries, at most 8.
+    HWY_INLINE void reset(std::size_t length) {
+        length_ = length;
+        for (std::size_t i = 0; i < length; ++i) places_[i] = {reals(never), ints(0)};
     }
 
     HWY_INLINE void enter(Scored entrant) {
@@ -80,11 +119,9 @@ public:
     [[nodiscard]] HWY_INLINE std::span<const Scored> places() const { return std::span(places_).first(length_); }
 
 private:
-    std::array<Scored, 12> places_;
+    std::array<Scored, 8> places_;
     std::size_t length_;
 };
-
-inline constexpr std::array dual_plane_layouts{Layout::mode4, Layout::mode4_swapped, Layout::mode5};
 
 /// Half the sum of (value - least) * (greatest - value) in each channel. That is about the channel's
 /// scatter if its values are evenly spread, and zero if there are only two, which indices meet exactly.
@@ -101,10 +138,10 @@ HWY_INLINE Vector<Channels> inner_scatter(const Texels<Channels>& texels, const 
     return inner;
 }
 
-/// Calls `visit(place in dual_plane_layouts, rotation, predicted error)` for each layout and rotation.
-template <std::size_t Channels, class Visit>
-HWY_INLINE void predict_dual_planes(const Texels<Channels>& texels, const Moments<Channels>& moments,
-                                    const Visit& visit) {
+/// Enters each dual-plane mode and rotation, numbered as `4 * place in the menu + rotation`.
+template <std::size_t Channels>
+HWY_INLINE void rank_dual_planes(const Texels<Channels>& texels, const Moments<Channels>& moments, Menu menu,
+                                 Shortlist& shortlist) {
     const Symmetric<Channels> scatter = scatter_of(moments);
     const Vector<Channels> inner = inner_scatter(texels, moments);
     Real all_inner = reals(0);
@@ -113,12 +150,14 @@ HWY_INLINE void predict_dual_planes(const Texels<Channels>& texels, const Moment
     for (std::size_t c = 0; c < Channels; ++c) {
         Spread joint = spread_of(without_channel(scatter, c));
         joint.along = hn::Min(joint.along, all_inner - inner[c]);
-        const Spread apart{.along = hn::Min(scatter[c, c], inner[c]), .across = reals(0)};
-        HWY_UNROLL(3)
-        for (std::size_t i = 0; i < dual_plane_layouts.size(); ++i) {
-            visit(i, static_cast<int>((c + 1) % 4),
-                  predict_error(joint, color_format(dual_plane_layouts[i]), 1, Channels - 1) +
-                      predict_error(apart, scalar_format(dual_plane_layouts[i]), 1, 1));
+        const Real apart = hn::Min(scatter[c, c], inner[c]);
+        const auto rotation = static_cast<int>((c + 1) % 4);
+        for (int place = 0; const Candidate& candidate : menu) {
+            if (candidate.shape == Shape::dual_plane && rotation < candidate.variants[1]) {
+                shortlist.enter(
+                    {candidate.predict(joint) + apart * reals(candidate.apart_index_loss), ints(4 * place + rotation)});
+            }
+            ++place;
         }
     }
 }
@@ -176,13 +215,13 @@ struct SubsetCatalogue {
     std::array<std::uint8_t, 64> seen{};
 };
 
-template <std::size_t Subsets>
+template <const auto& Table, std::size_t Subsets = subsets_in<Table>>
 inline constexpr SubsetCatalogue<Subsets> subset_catalogue = [] {
     SubsetCatalogue<Subsets> catalogue;
     std::uint8_t size = 0;
-    for (std::uint32_t number = 0; number < 64; ++number) {
+    for (std::size_t number = 0; number < Table.size(); ++number) {
         for (std::size_t s = 0; s < Subsets; ++s) {
-            const std::uint16_t members = ktx::bc7_partition(Subsets, number).members[s];
+            const std::uint16_t members = Table[number].members[s];
             std::uint8_t place = 0;
             while (place < size && catalogue.members[place] != members) ++place;
             if (place == size) catalogue.members[size++] = members;
@@ -195,7 +234,8 @@ inline constexpr SubsetCatalogue<Subsets> subset_catalogue = [] {
 
 /// The spread that is left within the subsets of each of the first `spreads.size()` partitions.
 template <std::size_t Subsets, std::size_t Channels>
-HWY_NOINLINE void spreads_of_partitions(const Texels<Channels>& texels, std::span<Spread> spreads) {
+HWY_NOINLINE void spreads_of_partitions(const Texels<Channels>& texels, const SubsetCatalogue<Subsets>& catalogue,
+                                        std::span<Spread> spreads) {
     std::array<std::array<Real, 16>, Channels> values;
     std::array<SubsetSums, Channels> sums;
     std::array<SubsetSums, Channels*(Channels + 1) / 2> products;
@@ -209,8 +249,7 @@ HWY_NOINLINE void spreads_of_partitions(const Texels<Channels>& texels, std::spa
         }
     }
 
-    const SubsetCatalogue<Subsets>& catalogue = subset_catalogue<Subsets>;
-    std::array<Spread, subset_catalogue<Subsets>.seen.back()> within;
+    std::array<Spread, 64 * Subsets> within;
     for (std::size_t i = 0; i < catalogue.seen[spreads.size() - 1]; ++i) {
         const std::uint16_t members = catalogue.members[i];
         Moments<Channels> moments;
@@ -232,7 +271,7 @@ HWY_NOINLINE void spreads_of_partitions(const Texels<Channels>& texels, std::spa
 /// The partition into two whose subsets' means lie furthest apart along the block's principal axis:
 /// the between-class variance of Otsu's method, over partitions instead of thresholds. It costs a
 /// small fraction of predicting every partition's error.
-template <std::size_t Channels>
+template <const auto& Table, std::size_t Channels>
 HWY_NOINLINE Bits most_contrasting_partition(const Texels<Channels>& texels, const Moments<Channels>& moments) {
     const Plane along = project(texels, principal_axis(scatter_of(moments)));
     Plane ones;
@@ -245,8 +284,8 @@ HWY_NOINLINE Bits most_contrasting_partition(const Texels<Channels>& texels, con
 
     Scored best(reals(0), ints(0));
     HWY_UNROLL(64)
-    for (std::uint32_t number = 0; number < 64; ++number) {
-        const std::uint16_t members = ktx::bc7_two_subsets[number].members[1];
+    for (std::size_t number = 0; number < Table.size(); ++number) {
+        const std::uint16_t members = Table[number].members[1];
         const auto count = static_cast<float>(std::popcount(members));
         // The offsets add up to zero, so the other subset's sum is minus this one.
         const Real offset = sums.over(members);
