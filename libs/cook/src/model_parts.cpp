@@ -75,6 +75,7 @@ public:
         for_each_map([&](const SourceMaterial& material, MapSlot slot, std::uint32_t image) {
             names_[image].try_emplace(use_of(material, slot, image));
         });
+        if (model.environment.image) names_[first_of_file_[*model.environment.image]].try_emplace(environment_use);
     }
 
     /// Names every texture, and lists them.
@@ -110,7 +111,17 @@ public:
         return bound;
     }
 
+    /// After name_textures.
+    [[nodiscard]] BasicEnvironment<AssetId> bind_environment(AssetId model_id) const {
+        const auto id_of = [&](std::uint32_t image) {
+            return model_id.part(names_.at(first_of_file_[image]).at(environment_use));
+        };
+        return {.color = model_.environment.color, .image = model_.environment.image.transform(id_of)};
+    }
+
 private:
+    static constexpr TextureUse environment_use{.usage = Usage::hdr};
+
     void for_each_map(const auto& visit) const {
         for (const SourceMaterial& material : model_.materials) {
             for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
@@ -210,6 +221,7 @@ ModelParts divide(const SourceModel& model, AssetId id, Diagnostics& diagnostics
                      .textures = planner.name_textures(diagnostics)};
     for (const SourceMaterial& material : model.materials) parts.materials.push_back(planner.bind(material, id));
     parts.description = describe_model(model, id, parts);
+    parts.description.environment = planner.bind_environment(id);
     return parts;
 }
 

@@ -21,6 +21,24 @@ flatbuffers::Offset<fb::Map> add_map(flatbuffers::FlatBufferBuilder& builder, st
                          in_red);
 }
 
+flatbuffers::Offset<fb::Optics> add_optics(flatbuffers::FlatBufferBuilder& builder, const Optics& optics) {
+    if (optics == Optics()) return {};
+    const fb::Vec3 ior = stored(optics.ior);
+    const fb::Vec3 extinction = stored(optics.extinction);
+    const fb::Vec2 ggx_alpha = stored(optics.ggx_alpha);
+    return fb::CreateOptics(builder, static_cast<fb::OpticalModel>(optics.model), &ior, &extinction, &ggx_alpha,
+                            optics.coating_ior, optics.coating_thickness);
+}
+
+Optics read_optics(const fb::Optics& from) {
+    return {.model = static_cast<OpticalModel>(from.model()),
+            .ior = loaded(*from.ior()),
+            .extinction = loaded(*from.extinction()),
+            .ggx_alpha = loaded(*from.ggx_alpha()),
+            .coating_ior = from.coating_ior(),
+            .coating_thickness = from.coating_thickness()};
+}
+
 void add_parameters(fb::MaterialBuilder& table, const MaterialParameters& from) {
     const fb::Vec4 base_color = stored(from.base_color);
     const fb::Vec3 emissive = stored(from.emissive);
@@ -91,6 +109,7 @@ MaterialParameters read_parameters(const fb::Material& from) {
         .iridescence_thickness_max_nm = from.iridescence_thickness_max_nm(),
         .anisotropy = from.anisotropy(),
         .anisotropy_rotation_rad = from.anisotropy_rotation_rad(),
+        .optics = from.optics() ? read_optics(*from.optics()) : Optics(),
     };
 }
 
@@ -122,12 +141,14 @@ Bytes write_material(const Material& material) {
     const auto stored_maps = builder.CreateVector(maps);
     const auto name = add_text(builder, material.name);
     const auto extras = add_text(builder, material.extras);
+    const auto optics = add_optics(builder, material.parameters.optics);
 
     fb::MaterialBuilder table(builder);
     table.add_version(material_record.version);
     table.add_name(name);
     table.add_extras(extras);
     table.add_maps(stored_maps);
+    table.add_optics(optics);
     add_parameters(table, material.parameters);
     return finish_record(builder, table.Finish(), material_record);
 }
@@ -136,6 +157,8 @@ Result<Material> read_material(std::span<const std::byte> bytes) {
     GALLEY_TRY_ASSIGN(const auto record, open_record<fb::Material>(bytes, material_record));
     const fb::Material& root = *record.root;
     if (!are_known(root.alpha_mode())) return damaged(material_record, "its alpha mode is unknown");
+    if (root.optics() && !are_known(root.optics()->model()))
+        return damaged(material_record, "its optical model is unknown");
     Material material{.name = std::string(text_of(root.name())),
                       .parameters = read_parameters(root),
                       .extras = std::string(text_of(root.extras()))};

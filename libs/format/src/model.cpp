@@ -300,6 +300,13 @@ std::string_view Model::extras() const {
     return text_of(root_->extras());
 }
 
+BasicEnvironment<AssetId> Model::environment() const {
+    BasicEnvironment<AssetId> environment;
+    if (root_->environment_color()) environment.color = loaded(*root_->environment_color());
+    if (root_->environment_image() != 0) environment.image = AssetId{root_->environment_image()};
+    return environment;
+}
+
 std::vector<AssetReference> Model::references() const {
     std::vector<AssetReference> references;
     const auto add = [&](AssetId id, AssetKind kind) {
@@ -312,12 +319,16 @@ std::vector<AssetReference> Model::references() const {
         for (const AssetId material : view.variant_materials) add(material, AssetKind::material);
     }
     for (std::size_t index = 0; index < clip_count(); ++index) add(clip(index).id, AssetKind::clip);
+    add({root_->environment_image()}, AssetKind::texture);
     sort_unique(references);
     return references;
 }
 
 ModelDescription Model::description() const {
-    ModelDescription model{.default_scene = default_scene(), .bounds = bounds(), .extras = std::string(extras())};
+    ModelDescription model{.default_scene = default_scene(),
+                           .bounds = bounds(),
+                           .extras = std::string(extras()),
+                           .environment = environment()};
     for (std::size_t index = 0; index < node_count(); ++index) model.nodes.push_back(copied(node(index)));
     for (std::size_t index = 0; index < mesh_count(); ++index) model.meshes.push_back(copied_mesh(*this, index));
     for (std::size_t index = 0; index < skin_count(); ++index) {

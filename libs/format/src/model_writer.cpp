@@ -140,9 +140,11 @@ flatbuffers::Offset<fb::Model> add_model(Builder& builder, const ModelDescriptio
     const auto variants = builder.CreateVectorOfStrings(model.variants);
     const auto extras = add_text(builder, model.extras);
     const fb::Aabb bounds = stored(model.bounds);
+    const fb::Vec3 sky = stored(model.environment.color);
     return fb::CreateModel(builder, model_record.version, 0, nodes, parents, rest_pose, text, morph_weights, instances,
                            meshes, skins, lights, cameras, clips, scenes, model.default_scene, variants, &bounds,
-                           extras);
+                           extras, model.environment.color == glm::vec3(0.0f) ? nullptr : &sky,
+                           model.environment.image.value_or(AssetId{}).value);
 }
 
 /// The stored list is flat, so the reader's checks cannot see one row too long and the next too short.
@@ -180,6 +182,7 @@ std::vector<AssetId> dependencies_of(const ModelDescription& model) {
         for (const auto& materials : mesh.variant_materials) ids.append_range(materials);
     }
     for (const ModelClip& clip : model.clips) ids.push_back(clip.id);
+    ids.push_back(model.environment.image.value_or(AssetId{}));
     std::erase(ids, AssetId{});
     sort_unique(ids);
     return ids;

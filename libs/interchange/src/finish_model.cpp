@@ -144,16 +144,19 @@ void finish_clip(KeyframeClip& clip, Place place, ImportContext& context) {
 void drop_unused_images(SourceModel& model) {
     std::vector<std::uint32_t> renumbered(model.images.size(), no_index);
     std::vector<SourceImage> used;
+    const auto keep = [&](std::uint32_t& image) {
+        if (renumbered[image] == no_index) {
+            renumbered[image] = static_cast<std::uint32_t>(used.size());
+            used.push_back(std::move(model.images[image]));
+        }
+        image = renumbered[image];
+    };
     for (SourceMaterial& material : model.materials) {
         for (auto& map : material.maps) {
-            if (!map) continue;
-            if (renumbered[map->texture] == no_index) {
-                renumbered[map->texture] = static_cast<std::uint32_t>(used.size());
-                used.push_back(std::move(model.images[map->texture]));
-            }
-            map->texture = renumbered[map->texture];
+            if (map) keep(map->texture);
         }
     }
+    if (model.environment.image) keep(*model.environment.image);
     model.images = std::move(used);
 }
 

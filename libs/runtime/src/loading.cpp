@@ -61,6 +61,7 @@ Result<> bind_model(Model& model, const Parts& parts) {
     for (std::size_t index = 0; index < model.clips.size(); ++index) {
         model.clips[index] = parts.find<Clip>(model.data.clip(index).id);
     }
+    model.environment = parts.find<Texture>(model.data.environment().image.value_or(AssetId{}));
     return {};
 }
 

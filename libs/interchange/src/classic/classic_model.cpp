@@ -32,8 +32,8 @@ auto members_of(T& value) {
         auto& [a, b, c, d, e, f, g, h, i, j, k] = value;
         return std::tie(a, b, c, d, e, f, g, h, i, j, k);
     } else {
-        auto& [a, b, c, d, e, f, g, h, i, j, k, l] = value;
-        return std::tie(a, b, c, d, e, f, g, h, i, j, k, l);
+        auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = value;
+        return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m);
     }
 }
 

@@ -18,6 +18,23 @@ namespace galley {
 
 enum class AlphaMode : std::uint8_t { opaque, mask, blend };
 
+enum class OpticalModel : std::uint8_t { metallic_roughness, lambert, conductor, coated_diffuse };
+
+/// Physical constants that a source gives beside its glTF parameters, for a path tracer or a light baker. Galley
+/// carries them, and does not draw with them.
+struct Optics {
+    OpticalModel model = OpticalModel::metallic_roughness;
+    /// The real and imaginary parts of the refractive index, in red, green and blue.
+    glm::vec3 ior{1.0f};
+    glm::vec3 extinction{0.0f};
+    /// Along the tangent and the bitangent.
+    glm::vec2 ggx_alpha{1.0f};
+    float coating_ior = 1.5f;
+    float coating_thickness = 0.01f;
+
+    friend bool operator==(const Optics&, const Optics&) = default;
+};
+
 struct MaterialParameters {
     glm::vec4 base_color{1.0f};
     float metallic = 1.0f;
@@ -57,6 +74,8 @@ struct MaterialParameters {
 
     float anisotropy = 0.0f;
     float anisotropy_rotation_rad = 0.0f;
+
+    Optics optics{};
 
     friend bool operator==(const MaterialParameters&, const MaterialParameters&) = default;
 };

@@ -13,6 +13,7 @@
 #include "galley/core/asset_id.hpp"
 #include "galley/core/bytes.hpp"
 #include "galley/core/camera.hpp"
+#include "galley/core/environment.hpp"
 #include "galley/core/error.hpp"
 #include "galley/core/light.hpp"
 #include "galley/core/node.hpp"
@@ -85,6 +86,7 @@ struct ModelDescription {
     /// Of the default scene in the rest pose.
     Aabb bounds{};
     std::string extras{};
+    BasicEnvironment<AssetId> environment{};
 
     friend bool operator==(const ModelDescription&, const ModelDescription&) = default;
 };
@@ -202,8 +204,9 @@ public:
 
     [[nodiscard]] Aabb bounds() const;
     [[nodiscard]] std::string_view extras() const;
+    [[nodiscard]] BasicEnvironment<AssetId> environment() const;
 
-    /// The meshes, materials (of every variant) and clips, sorted by id, each once.
+    /// The meshes, materials (of every variant), clips and environment image, sorted by id, each once.
     [[nodiscard]] std::vector<AssetReference> references() const;
 
     /// The whole file.
@@ -219,7 +222,7 @@ private:
     const fb::Model* root_;
 };
 
-/// The model's meshes, materials and clips, sorted, each once.
+/// The model's meshes, materials, clips and environment image, sorted, each once.
 [[nodiscard]] std::vector<AssetId> dependencies_of(const ModelDescription& model);
 
 }  // namespace galley::format

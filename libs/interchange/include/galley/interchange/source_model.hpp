@@ -11,6 +11,7 @@
 
 #include "galley/core/bytes.hpp"
 #include "galley/core/camera.hpp"
+#include "galley/core/environment.hpp"
 #include "galley/core/keyframes.hpp"
 #include "galley/core/light.hpp"
 #include "galley/core/material.hpp"
@@ -77,7 +78,7 @@ struct SourceModel {
     std::vector<Node> nodes{};
     std::vector<SourceMesh> meshes{};
     std::vector<SourceMaterial> materials{};
-    /// Only those that a material uses.
+    /// Only those that a material or the environment uses.
     std::vector<SourceImage> images{};
     std::vector<Skin> skins{};
     /// Each has at least one channel.
@@ -91,6 +92,7 @@ struct SourceModel {
     std::vector<std::string> variants{};
     /// The source's top-level `extras` as JSON, or empty.
     std::string extras{};
+    BasicEnvironment<std::uint32_t> environment{};
 };
 
 /// Each node's transform to the model's space, in the rest pose.

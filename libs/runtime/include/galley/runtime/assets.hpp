@@ -68,6 +68,8 @@ struct Model {
     /// In the order of `data`'s lists, so a node's `mesh` is an index here too.
     std::vector<ModelMesh> meshes{};
     std::vector<const Clip*> clips{};
+    /// The image of `data.environment()`, or null.
+    const Texture* environment = nullptr;
 };
 
 /// A shader's source or SPIR-V, byte for byte.

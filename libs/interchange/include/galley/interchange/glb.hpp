@@ -1,0 +1,30 @@
+// Writes a source model as a GLB file, for other engines.
+#pragma once
+
+#include <cstdint>
+
+#include "galley/core/diagnostics.hpp"
+#include "galley/core/error.hpp"
+#include "galley/interchange/source_model.hpp"
+
+namespace galley::interchange {
+
+enum class GlbProfile : std::uint8_t {
+    /// Requires no extension. Geometry is floats; PNG and JPEG images are copied, and any other becomes a PNG.
+    plain,
+    /// Geometry and clips are quantised and compressed with meshopt, and Basis Universal KTX2 images are copied too.
+    web,
+};
+
+struct GlbOptions {
+    GlbProfile profile = GlbProfile::plain;
+    /// Adds a UV set after all others with the coordinates of each mesh's `BakeAtlas`, for a light baker. Triangles
+    /// then share no vertex.
+    bool bake_charts = false;
+};
+
+/// The model must keep source_model.hpp's promises, and its images must be embedded, in any format that `open_image`
+/// reads. Cooked textures will do: `MapSampling::in_red` is honoured, and a normal map with no Z is given one.
+[[nodiscard]] Result<Bytes> write_glb(const SourceModel& model, const GlbOptions& options, Diagnostics& diagnostics);
+
+}  // namespace galley::interchange
