@@ -20,16 +20,20 @@ endif()
 function(module_files result)
     foreach(module IN LISTS ARGN)
         set(root ${PROJECT_SOURCE_DIR}/libs/${module})
-        file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/include/*.hpp ${root}/src/*.?pp ${root}/schemas/*.fbs)
+        file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/include/*.hpp ${root}/src/*.?pp ${root}/schemas/*.fbs
+                                                  ${root}/assimp_worker/*.?pp)
         list(APPEND all ${files})
     endforeach()
     set(${result} ${all} PARENT_SCOPE)
 endfunction()
 
-module_files(model_files core format interchange geometry animation cook)
+module_files(model_files core format ktx interchange geometry animation cook)
 module_files(mesh_files core format geometry)
 module_files(clip_files core format animation)
-module_files(texture_files core ktx texture interchange)
+module_files(texture_files core ktx texture)
+module_files(image_files interchange)
+list(FILTER image_files INCLUDE REGEX "/interchange/(src/image/|image_[a-z]+.hpp$)")
+list(APPEND texture_files ${image_files})
 set(state_files ${CMAKE_CURRENT_SOURCE_DIR}/src/state.hpp ${CMAKE_CURRENT_SOURCE_DIR}/src/archive.hpp
                 ${CMAKE_CURRENT_SOURCE_DIR}/src/stamp.hpp)
 

@@ -138,7 +138,7 @@ void start_up(benchmark::State& state) {
     report(state, best_of(50, [] { return succeed({testing::galley_program(), "--version"}); }), {});
 }
 
-void once(benchmark::internal::Benchmark* benchmark) {
+void once(benchmark::Benchmark* benchmark) {
     benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 

@@ -15,6 +15,8 @@ using Jobs = std::vector<Scheduler::Job>;
 
 /// Parsing and decoding take about this many times the size of the files.
 constexpr std::uint64_t import_growth = 4;
+/// And compressing a clip, this many times the size of its keys.
+constexpr std::uint64_t clip_growth = 5;
 
 /// Notes all that an import touches, and keeps its memory inside the budget as it reads more files.
 class RecordedFiles final : public interchange::SourceFiles {
@@ -233,7 +235,7 @@ private:
             if (!claim(part(names[i]), content.finish())) continue;
             std::uint64_t key_bytes = 0;
             for (const KeyframeChannel& channel : clip.channels) key_bytes += std::span(channel.values).size_bytes();
-            add_job(part(names[i]), import_growth * key_bytes, [&clip, &imported, settings](Diagnostics& diagnostics) {
+            add_job(part(names[i]), clip_growth * key_bytes, [&clip, &imported, settings](Diagnostics& diagnostics) {
                 return animation::cook_clip(clip, imported.model.nodes, imported.reach, settings, diagnostics);
             });
         }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "galley/core/codes.hpp"
 #include "galley/core/file.hpp"
@@ -63,7 +64,10 @@ constexpr std::array limit_keys = {
     key<Limits, &Limits::image_side>("image_side"),       key<Limits, &Limits::image_bytes>("image_bytes"),
     key<Limits, &Limits::model_bytes>("model_bytes"),     key<Limits, &Limits::model_expansion>("model_expansion"),
     key<Limits, &Limits::model_objects>("model_objects"), key<Limits, &Limits::json_nesting>("json_nesting"),
+    key<Limits, &Limits::assimp_seconds>("assimp_seconds"),
 };
+
+static_assert(sizeof(Limits) == limit_keys.size() * sizeof(std::uint64_t), "a limit has no key");
 
 using KeyLines = decltype(Rule::keys);
 
@@ -147,7 +151,8 @@ bool Selection::matches(std::string_view folded_name) const {
 }
 
 std::vector<std::uint64_t> Limits::values() const {
-    return {image_side, image_bytes, model_bytes, model_expansion, model_objects, json_nesting};
+    const auto all = std::bit_cast<std::array<std::uint64_t, limit_keys.size()>>(*this);
+    return {all.begin(), all.end()};
 }
 
 Result<Settings> Settings::parse(std::string text) {
