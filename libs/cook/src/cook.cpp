@@ -111,14 +111,13 @@ std::vector<FileRecord> file_records(const SourceTree& tree, std::span<const Sou
 }
 
 /// Completes `next` with the records and products, and saves it.
-Result<> remember(State next, std::span<Source> sources, const Publication& publication, const OutputFolder& output) {
+Result<> remember(State next, std::span<Source> sources, const Products& products, const OutputFolder& output) {
     for (Source& source : sources) {
         if (source.record.name.empty()) continue;
         source.record.published = !source.error;
         next.sources.push_back(std::move(source.record));
     }
-    next.products.reserve(publication.products.size());
-    for (const Product* const product : publication.products) next.products.push_back(*product);
+    next.products = products.used_by(next.sources);
     return save_state(output.state_folder(), next);
 }
 
@@ -126,18 +125,22 @@ Result<CookReport> cook_into(OutputFolder& output, SourceTree& tree, const Setti
                              const CookOptions& options, const Versions& versions) {
     State previous;
     Journal journal(output.state_folder(), settings.limits.values());
-    tbb::parallel_invoke([&] { previous = load_state(output.state_folder()); }, [&] { output.survey(); },
+    std::vector<Source> sources;
+    CookReport report;
+    tbb::parallel_invoke([&] { output.survey(); },
                          [&] {
-                             if (options.only.empty()) tree.scan();
+                             tbb::parallel_invoke([&] { previous = load_state(output.state_folder()); },
+                                                  [&] {
+                                                      if (options.only.empty()) tree.scan();
+                                                  });
+                             journal.replay(previous);
+                             tree.remember(previous.files);
+                             if (options.only.empty()) report_unused(tree, settings, report.diagnostics);
+                             sources = find_sources(tree, settings, options.only);
                          });
-    journal.replay(previous);
-    tree.remember(previous.files);
     output.verify(previous.outputs);
 
-    CookReport report;
     State next{.source_folder = tree.root(), .settings_text = settings.text, .limits = settings.limits.values()};
-    std::vector<Source> sources = find_sources(tree, settings, options.only);
-    if (options.only.empty()) report_unused(tree, settings, report.diagnostics);
     GALLEY_TRY_ASSIGN(next.unpinned_moves,
                       assign_ids(sources, tree, previous, options.locked || !options.only.empty(), report.diagnostics));
     const bool none_gone = take_records(sources, std::move(previous.sources));
@@ -156,23 +159,21 @@ Result<CookReport> cook_into(OutputFolder& output, SourceTree& tree, const Setti
     update_sources(kitchen, sources);
     GALLEY_TRY(kitchen.outcome());
 
-    Result<Publication> publication;
-    tbb::parallel_invoke([&] { publication = prepare_publication(sources, products, output, report); },
-                         [&] { next.files = file_records(tree, sources); });
-    GALLEY_TRY(publication);
-    GALLEY_TRY(output.publish(publication->manifest, publication->published, publication->spare));
+    GALLEY_TRY_ASSIGN(const Publication publication, prepare_publication(sources, products, output, report));
+    GALLEY_TRY(output.publish(publication.manifest, publication.published, publication.spare));
     next.outputs = output.records();
     report.bytes = output.published_bytes();
 
     const auto surroundings = [](const State& state) {
-        return std::tie(state.source_folder, state.settings_text, state.files, state.outputs, state.unpinned_moves);
+        return std::tie(state.source_folder, state.settings_text, state.outputs, state.unpinned_moves);
     };
     const auto as_recorded = [](const Source& source) { return source.record.published == !source.error; };
-    if (none_gone && !kitchen.changed() && journal.empty() && surroundings(next) == surroundings(previous) &&
-        std::ranges::all_of(sources, as_recorded)) {
+    if (none_gone && !kitchen.changed() && journal.empty() && tree.as_remembered() &&
+        surroundings(next) == surroundings(previous) && std::ranges::all_of(sources, as_recorded)) {
         return report;
     }
-    GALLEY_TRY(remember(std::move(next), sources, *publication, output));
+    next.files = file_records(tree, sources);
+    GALLEY_TRY(remember(std::move(next), sources, products, output));
     journal.remove();
     return report;
 }

@@ -51,7 +51,8 @@ std::optional<Output> parse_file_name(std::string_view name) {
     const std::size_t dot = std::min(name.find('.'), name.size());
     const std::optional<Hash> hash = Hash::parse(name.substr(0, dot));
     const auto* const kind = std::ranges::find(extensions, name.substr(dot));
-    if (!hash || kind == extensions.end()) return std::nullopt;
+    const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
+    if (!hash || kind == extensions.end() || std::ranges::any_of(name, is_capital)) return std::nullopt;
     return Output{.hash = *hash, .kind = static_cast<AssetKind>(kind - extensions.begin())};
 }
 
@@ -80,45 +81,57 @@ std::string OutputFolder::path_of(const File& file) {
     return path;
 }
 
-std::vector<OutputFolder::File> OutputFolder::survey_folder(const std::string& folder) const {
+std::vector<OutputFolder::File> OutputFolder::survey_folder(const std::string& name) const {
     std::vector<File> files;
-    for (const FolderEntry& entry : entries_of(folder_, folder)) {
-        const std::string path = folder + '/' + entry.name;
-        if (is_staging_name(entry.name)) ::unlink((folder_.path() / path).c_str());
+    const Result<Folder> folder = Folder::open(folder_.path() / name);
+    if (!folder) return files;
+    const bool spare = name == spare_folder;
+    for (const FolderEntry& entry : entries_of(*folder, ".")) {
+        if (is_staging_name(entry.name)) ::unlink((folder->path() / entry.name).c_str());
         const std::optional<Output> output = parse_file_name(entry.name);
-        if (!output || entry.type != EntryType::file) continue;
-        File file{.output = *output, .spare = folder == spare_folder};
-        if (path != path_of(file)) continue;
-        file.stamp = folder_.stamp(path).value_or(Stamp{});
-        files.push_back(file);
+        const bool in_its_place = spare || name.substr(data_folder.size() + 1) == entry.name.substr(0, 2);
+        if (!output || !in_its_place || entry.type != EntryType::file) continue;
+        files.push_back({.output = *output, .stamp = folder->stamp(entry.name).value_or(Stamp{}), .spare = spare});
     }
+    std::ranges::sort(files, {}, &File::output);
     return files;
 }
 
 void OutputFolder::survey() {
-    std::vector<std::string> folders = {std::string(state_folder_name), std::string(spare_folder)};
+    std::vector<std::string> folders;
     for (const FolderEntry& entry : entries_of(folder_, data_folder)) {
         if (entry.type == EntryType::folder) folders.push_back(formatted("{}/{}", data_folder, entry.name));
     }
+    // In this order the files come out sorted, but for the spare ones.
+    std::ranges::sort(folders);
     std::vector<std::vector<File>> found(folders.size());
     tbb::parallel_for(std::size_t{0}, folders.size(), [&](std::size_t i) { found[i] = survey_folder(folders[i]); });
-    for (const std::vector<File>& files : found) files_.insert(files_.end(), files.begin(), files.end());
-    std::ranges::sort(files_, {}, [](const File& file) { return std::tie(file.output, file.spare); });
+    files_.reserve(std::ranges::fold_left(found, std::size_t{0},
+                                          [](std::size_t sum, const auto& files) { return sum + files.size(); }));
+    for (const std::vector<File>& files : found) files_.append_range(files);
+    add_files(survey_folder(std::string(spare_folder)));
+    add_files(survey_folder(std::string(state_folder_name)));
+}
+
+void OutputFolder::add_files(std::span<const File> sorted) {
+    const auto added = files_.insert(files_.end(), sorted.begin(), sorted.end());
+    std::ranges::inplace_merge(files_, added, {}, &File::output);
 }
 
 void OutputFolder::verify(std::span<const OutputRecord> known) {
     tbb::parallel_for_each(files_, [&](File& file) {
-        const OutputRecord* const record = find_sorted(known, file.output, &OutputRecord::output);
+        const OutputRecord* const record = find_hashed(known, file.output, &OutputRecord::output);
         if (file.stamp != Stamp{} && record && record->stamp == file.stamp) return;
         if (folder_.hash(path_of(file)) == file.output.hash) return;
         remove(file);
         file.output = {};
     });
     std::erase_if(files_, [](const File& file) { return file.output == Output{}; });
+    any_spare_ = std::ranges::any_of(files_, &File::spare);
 }
 
 bool OutputFolder::is_spare(const Output& output) const {
-    const File* const file = find(output);
+    const File* const file = any_spare_ ? find(output) : nullptr;
     return file && file->spare;
 }
 
@@ -186,33 +199,37 @@ std::vector<Output> OutputFolder::outputs_in_use() const {
             }
         }
     }
-    std::ranges::sort(outputs);
     return outputs;
+}
+
+void OutputFolder::mark(std::span<const Output> outputs, Fate fate) {
+    for (const Output& output : outputs) {
+        if (File* const file = find_hashed(files_, output, &File::output)) file->fate = std::max(file->fate, fate);
+    }
 }
 
 Result<> OutputFolder::publish(std::span<const std::byte> manifest, std::span<const Output> published,
                                std::span<const Output> spare) {
-    const auto listed = [](std::span<const Output> list, const File& file) {
-        return std::ranges::binary_search(list, file.output);
-    };
-    const std::ptrdiff_t surveyed = std::ssize(files_);
-    for (const auto& [output, stamp] : written_) files_.push_back({.output = output, .stamp = stamp});
-    std::ranges::inplace_merge(files_, files_.begin() + surveyed, {}, &File::output);
+    std::vector<File> written;
+    written.reserve(written_.size());
+    for (const auto& [output, stamp] : written_) written.push_back({.output = output, .stamp = stamp});
+    add_files(written);
+    mark(published, Fate::published);
+    mark(spare, Fate::spare);
     for (File& file : files_) {
-        if (!listed(published, file)) continue;
+        if (file.fate != Fate::published) continue;
         published_bytes_ += file.stamp.size;
         if (file.spare) GALLEY_TRY(relocate(file, false));
     }
 
     GALLEY_TRY(replace_manifest(manifest));
 
-    const std::vector<Output> in_use = outputs_in_use();
-    std::erase_if(files_, [&](File& file) {
-        if (listed(published, file) || listed(in_use, file)) return false;
-        if (listed(spare, file)) return !file.spare && !relocate(file, true);
-        remove(file);
-        return true;
-    });
+    mark(outputs_in_use(), Fate::in_use);
+    for (File& file : files_) {
+        if (file.fate == Fate::spare && !file.spare && !relocate(file, true)) file.fate = Fate::unwanted;
+        if (file.fate == Fate::unwanted) remove(file);
+    }
+    std::erase_if(files_, [](const File& file) { return file.fate == Fate::unwanted; });
     ::rmdir((folder_.path() / data_folder).c_str());
     return {};
 }

@@ -46,7 +46,7 @@ public:
     [[nodiscard]] Result<Output> put(AssetKind kind, std::span<const std::byte> bytes);
 
     /// Makes `manifest` the folder's, in one step. Then deletes every cooked file but the `published` ones, the `spare`
-    /// ones, and those of older manifests that a running program still holds. Both lists are sorted.
+    /// ones, and those of older manifests that a running program still holds.
     [[nodiscard]] Result<> publish(std::span<const std::byte> manifest, std::span<const Output> published,
                                    std::span<const Output> spare);
 
@@ -55,15 +55,21 @@ public:
     [[nodiscard]] std::uint64_t published_bytes() const { return published_bytes_; }
 
 private:
+    /// In rising order of claim.
+    enum class Fate : std::uint8_t { unwanted, spare, in_use, published };
+
     struct File {
         Output output{};
         Stamp stamp{};
         bool spare = false;
+        Fate fate = Fate::unwanted;
     };
 
-    [[nodiscard]] const File* find(const Output& output) const { return find_sorted(files_, output, &File::output); }
+    [[nodiscard]] const File* find(const Output& output) const { return find_hashed(files_, output, &File::output); }
     [[nodiscard]] static std::string path_of(const File& file);
-    [[nodiscard]] std::vector<File> survey_folder(const std::string& folder) const;
+    [[nodiscard]] std::vector<File> survey_folder(const std::string& name) const;
+    void mark(std::span<const Output> outputs, Fate fate);
+    void add_files(std::span<const File> sorted);
     [[nodiscard]] Result<> relocate(File& file, bool spare) const;
     void remove(const File& file) const;
     [[nodiscard]] Result<> replace_manifest(std::span<const std::byte> manifest) const;
@@ -73,6 +79,7 @@ private:
     FileDescriptor lock_;
     /// Sorted.
     std::vector<File> files_;
+    bool any_spare_ = false;
     std::mutex mutex_;
     std::map<Output, Stamp> written_;
     std::uint64_t published_bytes_ = 0;

@@ -1,5 +1,7 @@
 #include "products.hpp"
 
+#include <tbb/parallel_sort.h>
+
 namespace galley::cook {
 
 Products::Products(std::vector<Product> earlier, const OutputFolder& output) : earlier_(std::move(earlier)) {
@@ -7,7 +9,7 @@ Products::Products(std::vector<Product> earlier, const OutputFolder& output) : e
 }
 
 const Product* Products::find(const Hash& key) const {
-    if (const Product* const earlier = find_sorted(earlier_, key, &Product::key)) return earlier;
+    if (const Product* const earlier = find_hashed(earlier_, key, &Product::key)) return earlier;
     const std::scoped_lock lock(mutex_);
     const auto claimed = claimed_.find(key);
     return claimed != claimed_.end() && claimed->second ? &*claimed->second : nullptr;
@@ -22,6 +24,21 @@ bool Products::claim(const Hash& key) {
 void Products::finish(const Hash& key, Result<Product> product) {
     const std::scoped_lock lock(mutex_);
     claimed_[key] = std::move(product);
+}
+
+std::vector<Product> Products::used_by(std::span<const SourceRecord> sources) const {
+    std::vector<Hash> keys;
+    for (const SourceRecord& source : sources) {
+        for (const Part& part : source.parts) keys.push_back(part.key);
+    }
+    tbb::parallel_sort(keys);
+    keys.erase(std::ranges::unique(keys).begin(), keys.end());
+    std::vector<Product> used;
+    used.reserve(keys.size());
+    for (const Hash& key : keys) {
+        if (const Product* const product = find(key)) used.push_back(*product);
+    }
+    return used;
 }
 
 Error Products::failure(const Hash& key) const {

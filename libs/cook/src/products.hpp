@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <mutex>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -31,7 +32,15 @@ public:
     void finish(const Hash& key, Result<Product> product);
 
     /// Whether this cook claimed it.
-    [[nodiscard]] bool is_new(const Hash& key) const { return !find_sorted(earlier_, key, &Product::key); }
+    [[nodiscard]] bool is_new(const Hash& key) const { return !find_hashed(earlier_, key, &Product::key); }
+
+    /// Whether a product that `find` gave is an earlier cook's.
+    [[nodiscard]] bool is_earlier(const Product& product) const {
+        return std::less_equal{}(earlier_.data(), &product) && std::less{}(&product, earlier_.data() + earlier_.size());
+    }
+
+    /// Those of the sources' parts, sorted by key.
+    [[nodiscard]] std::vector<Product> used_by(std::span<const SourceRecord> sources) const;
 
     /// Why a key that was claimed has no product.
     [[nodiscard]] Error failure(const Hash& key) const;

@@ -1,8 +1,6 @@
 #include "publication.hpp"
 
 #include <tbb/parallel_for.h>
-#include <tbb/parallel_invoke.h>
-#include <tbb/parallel_sort.h>
 
 #include <algorithm>
 
@@ -16,20 +14,25 @@ struct Asset {
     Source* source = nullptr;
     Part* part = nullptr;
     AssetId id{};
-    std::string name{};
+    /// Empty for a source as a whole, which has the source's.
+    std::string part_name{};
     const Product* product = nullptr;
+
+    [[nodiscard]] std::string_view name() const { return part_name.empty() ? source->name : part_name; }
 };
 
 std::vector<Asset> list_assets(std::span<Source> sources, const Products& products) {
     std::vector<Asset> assets;
-    assets.reserve(sources.size());
+    std::size_t count = 0;
+    for (const Source& source : sources) count += source.record.parts.size();
+    assets.reserve(count);
     for (Source& source : sources) {
         for (Part& part : source.record.parts) assets.push_back({.source = &source, .part = &part});
     }
     tbb::parallel_for(std::size_t{0}, assets.size(), [&](std::size_t i) {
         Asset& asset = assets[i];
         asset.id = asset_id(asset.source->id, *asset.part);
-        asset.name = asset_name(asset.source->name, *asset.part);
+        if (!asset.part->name.empty()) asset.part_name = asset_name(asset.source->name, *asset.part);
         asset.product = products.find(asset.part->key);
     });
     return assets;
@@ -49,7 +52,7 @@ void fail_collisions(std::span<const Asset> assets) {
     for (const Asset& asset : assets) {
         if (!asset.source->error) by_id.emplace_back(asset.id, &asset);
     }
-    tbb::parallel_sort(by_id);
+    std::ranges::sort(by_id);
     for (std::size_t i = 1; i < by_id.size(); ++i) {
         if (by_id[i - 1].first != by_id[i].first) continue;
         const Asset& first = *by_id[i - 1].second;
@@ -58,7 +61,7 @@ void fail_collisions(std::span<const Asset> assets) {
         if (first.source->error && !first.part->name.empty()) continue;
         first.source->error = second.source->error =
             fail(codes::id_collision, "{} and {} have the same id, {}; remove one's line from galley.ids, or rename it",
-                 first.name, second.name, to_string(first.id))
+                 first.name(), second.name(), to_string(first.id))
                 .error();
     }
 }
@@ -74,26 +77,6 @@ void report_source(const Source& source, std::span<const Asset> assets, Diagnost
     for (const Asset& asset : assets) report_part(source.record, *asset.part, *asset.product, diagnostics);
 }
 
-std::vector<Output> outputs_of(std::span<const Asset> assets, bool failed) {
-    std::vector<Output> outputs;
-    for (const Asset& asset : assets) {
-        if (asset.product && asset.source->error.has_value() == failed) outputs.push_back(asset.product->output);
-    }
-    std::ranges::sort(outputs);
-    outputs.erase(std::ranges::unique(outputs).begin(), outputs.end());
-    return outputs;
-}
-
-std::vector<const Product*> products_of(std::span<const Asset> assets) {
-    std::vector<const Product*> products;
-    for (const Asset& asset : assets) {
-        if (asset.product) products.push_back(asset.product);
-    }
-    std::ranges::sort(products, {}, &Product::key);
-    products.erase(std::ranges::unique(products).begin(), products.end());
-    return products;
-}
-
 Result<Bytes> manifest_of(std::span<const Asset> assets) {
     std::vector<format::ManifestEntry> entries;
     entries.reserve(assets.size());
@@ -101,7 +84,7 @@ Result<Bytes> manifest_of(std::span<const Asset> assets) {
         if (asset.source->error) continue;
         entries.push_back({.id = asset.id,
                            .kind = asset.part->kind,
-                           .name = asset.name,
+                           .name = asset.name(),
                            .hash = asset.product->output.hash,
                            .size = asset.product->bytes,
                            .dependencies = asset.part->uses});
@@ -113,7 +96,7 @@ void fill_report(std::span<const Source> sources, std::span<const Asset> assets,
                  const OutputFolder& output, CookReport& report) {
     for (const Asset& asset : assets) {
         if (asset.source->error) continue;
-        if (products.is_new(asset.part->key)) {
+        if (!products.is_earlier(*asset.product)) {
             ++report.cooked;
         } else {
             ++(output.is_spare(asset.product->output) ? report.restored : report.up_to_date);
@@ -133,15 +116,19 @@ Result<Publication> prepare_publication(std::span<Source> sources, const Product
                                         CookReport& report) {
     const std::vector<Asset> assets = list_assets(sources, products);
     fail_incomplete(assets, products);
-    fail_collisions(assets);
-
+    Result<Bytes> manifest = manifest_of(assets);
+    if (!manifest) {
+        fail_collisions(assets);
+        manifest = manifest_of(assets);
+    }
     Publication publication;
-    Result<Bytes> manifest;
-    tbb::parallel_invoke(
-        [&] { manifest = manifest_of(assets); }, [&] { publication.published = outputs_of(assets, false); },
-        [&] { publication.spare = outputs_of(assets, true); }, [&] { publication.products = products_of(assets); },
-        [&] { fill_report(sources, assets, products, output, report); });
     GALLEY_TRY_ASSIGN(publication.manifest, std::move(manifest));
+    publication.published.reserve(assets.size());
+    for (const Asset& asset : assets) {
+        if (asset.product)
+            (asset.source->error ? publication.spare : publication.published).push_back(asset.product->output);
+    }
+    fill_report(sources, assets, products, output, report);
     return publication;
 }
 

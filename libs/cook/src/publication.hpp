@@ -12,12 +12,10 @@ namespace galley::cook {
 
 struct Publication {
     Bytes manifest{};
-    /// The files that the manifest lists. Sorted, like the next two.
+    /// The file of each asset in the manifest.
     std::vector<Output> published{};
     /// The files of the sources that failed, which they will most likely need again once they are mended.
     std::vector<Output> spare{};
-    /// The products of both.
-    std::vector<const Product*> products{};
 };
 
 /// A source is published whole or not at all: one whose part failed, or whose id is another's too, gets that error

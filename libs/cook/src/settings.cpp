@@ -61,9 +61,9 @@ constexpr std::array budget_keys = {
 };
 
 constexpr std::array limit_keys = {
-    key<Limits, &Limits::image_side>("image_side"),       key<Limits, &Limits::image_bytes>("image_bytes"),
-    key<Limits, &Limits::model_bytes>("model_bytes"),     key<Limits, &Limits::model_expansion>("model_expansion"),
-    key<Limits, &Limits::model_objects>("model_objects"), key<Limits, &Limits::json_nesting>("json_nesting"),
+    key<Limits, &Limits::image_side>("image_side"),         key<Limits, &Limits::image_bytes>("image_bytes"),
+    key<Limits, &Limits::model_bytes>("model_bytes"),       key<Limits, &Limits::model_expansion>("model_expansion"),
+    key<Limits, &Limits::model_objects>("model_objects"),   key<Limits, &Limits::json_nesting>("json_nesting"),
     key<Limits, &Limits::assimp_seconds>("assimp_seconds"),
 };
 

@@ -1,7 +1,5 @@
 #include "source_tree.hpp"
 
-#include <tbb/parallel_sort.h>
-
 #include <algorithm>
 
 #include "galley/cook/codes.hpp"
@@ -31,7 +29,8 @@ SourceTree::SourceTree(Folder folder, const std::vector<fs::path>& extra_roots)
 void SourceTree::scan(const std::string& subfolder) {
     std::vector<fs::path> linked;
     scan_folder(subfolder, linked);
-    tbb::parallel_sort(paths_);
+    // A linked folder may have come out of turn.
+    if (!std::ranges::is_sorted(paths_)) std::ranges::sort(paths_);
     std::ranges::sort(obstacles_, {}, &Obstacle::path);
 }
 
@@ -43,12 +42,17 @@ void SourceTree::scan_folder(const std::string& path, std::vector<fs::path>& lin
         return;
     }
     if (!path.empty() && marks_cooked_folder(*entries)) return;
+    // With a slash after each folder's name, walking in order gives the paths in order.
+    for (FolderEntry& entry : *entries) {
+        if (entry.type == EntryType::folder) entry.name += '/';
+    }
+    std::ranges::sort(*entries, {}, &FolderEntry::name);
     const std::string prefix = path.empty() ? path : path + '/';
     for (const FolderEntry& entry : *entries) {
         // Hidden names are version control's folders, editors' temporary files and macOS's "._" companions.
         if (entry.name.starts_with('.')) continue;
         if (entry.type == EntryType::file) paths_.push_back(prefix + entry.name);
-        if (entry.type == EntryType::folder) scan_folder(prefix + entry.name, linked);
+        if (entry.type == EntryType::folder) scan_folder(prefix + entry.name.substr(0, entry.name.size() - 1), linked);
         if (entry.type == EntryType::link) follow_link(prefix + entry.name, linked);
     }
 }
@@ -79,42 +83,74 @@ Result<std::string> SourceTree::locate(std::string_view name) {
     return files_.locate(name);
 }
 
-Result<Fingerprint> SourceTree::fingerprint(const std::string& path) {
-    // The entry stays locked while it is filled, so a file that many models use is hashed once.
-    decltype(seen_)::accessor entry;
-    if (!seen_.insert(entry, path)) return entry->second.fingerprint;
-    const auto see = [&]() -> Result<Seen> {
-        const std::int64_t now = now_ns();
-        GALLEY_TRY_ASSIGN(const Stamp stamp, folder_.stamp(path));
-        const FileRecord* const known = find_sorted(remembered_, path, &FileRecord::path);
-        GALLEY_TRY_ASSIGN(const Hash hash, known && known->stamp == stamp ? known->hash : folder_.hash(path));
-        return Seen{.fingerprint = {.hash = hash, .size = stamp.size}, .stamp = stamp.settled(now) ? stamp : Stamp{}};
-    };
-    const Result<Seen> seen = see();
-    if (!seen) {
-        seen_.erase(entry);
-        return std::unexpected(seen.error());
+void SourceTree::remember(std::span<const FileRecord> files) {
+    remembered_ = files;
+    slots_ = std::vector<Slot>(paths_.size());
+    auto file = files.begin();
+    for (std::size_t i = 0; i < paths_.size(); ++i) {
+        while (file != files.end() && file->path < paths_[i]) ++file;
+        if (file != files.end() && file->path == paths_[i]) slots_[i].remembered = &*file++;
     }
-    entry->second = *seen;
-    return seen->fingerprint;
+}
+
+SourceTree::Slot& SourceTree::slot_of(const std::string& path) {
+    if (const std::string* const scanned = find_sorted(paths_, path, std::identity{})) {
+        return slots_[scanned - paths_.data()];
+    }
+    const std::scoped_lock lock(mutex_);
+    const auto [entry, added] = other_slots_.try_emplace(path);
+    if (added) entry->second.remembered = find_sorted(remembered_, path, &FileRecord::path);
+    return entry->second;
+}
+
+Result<Fingerprint> SourceTree::fingerprint(const std::string& path, Slot& slot) const {
+    const std::scoped_lock lock(slot.mutex);
+    if (slot.fingerprint) return *slot.fingerprint;
+    const std::int64_t now = now_ns();
+    GALLEY_TRY_ASSIGN(const Stamp stamp, folder_.stamp(path));
+    const bool known = slot.remembered && slot.remembered->stamp == stamp;
+    GALLEY_TRY_ASSIGN(const Hash hash, known ? slot.remembered->hash : folder_.hash(path));
+    slot.stamp = stamp.settled(now) ? stamp : Stamp{};
+    return slot.fingerprint.emplace(hash, stamp.size);
 }
 
 Result<SharedBytes> SourceTree::read(const std::string& path) {
-    GALLEY_TRY_ASSIGN(const Fingerprint expected, fingerprint(path));
+    Slot& slot = slot_of(path);
+    GALLEY_TRY_ASSIGN(const Fingerprint expected, fingerprint(path, slot));
     GALLEY_TRY_ASSIGN(SharedBytes bytes, files_.read(path));
     if (hash_bytes(bytes) == expected.hash) return bytes;
-    if (decltype(seen_)::accessor entry; seen_.find(entry, path)) entry->second.stamp = {};
+    const std::scoped_lock lock(slot.mutex);
+    slot.stamp = {};
     return fail(codes::source_changed, "{} changed while it was being cooked; cook again", path);
+}
+
+/// Calls `visit(path, slot, hash)` for each file that has a fingerprint.
+void SourceTree::for_each_seen(const auto& visit) const {
+    const auto offer = [&](const std::string& path, const Slot& slot) {
+        if (slot.fingerprint) visit(path, slot, slot.fingerprint->hash);
+    };
+    for (std::size_t i = 0; i < paths_.size(); ++i) offer(paths_[i], slots_[i]);
+    for (const auto& [path, slot] : other_slots_) offer(path, slot);
 }
 
 std::vector<FileRecord> SourceTree::records() const {
     std::vector<FileRecord> records;
-    records.reserve(seen_.size());
-    for (const auto& [path, seen] : seen_) {
-        records.push_back({.path = path, .stamp = seen.stamp, .hash = seen.fingerprint.hash});
-    }
-    tbb::parallel_sort(records, [](const FileRecord& a, const FileRecord& b) { return a.path < b.path; });
+    records.reserve(paths_.size() + other_slots_.size());
+    for_each_seen([&](const std::string& path, const Slot& slot, const Hash& hash) {
+        records.push_back({.path = path, .stamp = slot.stamp, .hash = hash});
+    });
+    if (!other_slots_.empty()) std::ranges::sort(records, {}, &FileRecord::path);
     return records;
+}
+
+bool SourceTree::as_remembered() const {
+    std::size_t seen = 0;
+    std::size_t same = 0;
+    for_each_seen([&](const std::string& /*path*/, const Slot& slot, const Hash& hash) {
+        ++seen;
+        if (slot.remembered && slot.remembered->stamp == slot.stamp && slot.remembered->hash == hash) ++same;
+    });
+    return same == seen && seen == remembered_.size();
 }
 
 }  // namespace galley::cook

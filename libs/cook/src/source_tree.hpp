@@ -1,9 +1,10 @@
 // The files under the source folder, as one cook sees them.
 #pragma once
 
-#include <tbb/concurrent_hash_map.h>
-
 #include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,7 +37,7 @@ public:
     void scan(const std::string& subfolder = {});
 
     /// Takes what an earlier cook knew, which must outlive this.
-    void remember(std::span<const FileRecord> files) { remembered_ = files; }
+    void remember(std::span<const FileRecord> files);
 
     /// Sorted.
     [[nodiscard]] std::span<const std::string> paths() const { return paths_; }
@@ -49,7 +50,11 @@ public:
     [[nodiscard]] bool exists(const std::string& path) const { return folder_.stamp(path).has_value(); }
 
     /// The same answer for the whole cook. The file is read only if its stamp is not the remembered one.
-    [[nodiscard]] Result<Fingerprint> fingerprint(const std::string& path);
+    [[nodiscard]] Result<Fingerprint> fingerprint(const std::string& path) { return fingerprint(path, slot_of(path)); }
+    /// Of one of `paths()`.
+    [[nodiscard]] Result<Fingerprint> fingerprint(std::size_t index) {
+        return fingerprint(paths_[index], slots_[index]);
+    }
 
     /// The bytes that `fingerprint` described. If the file has changed since, that is an error: nothing is ever stored
     /// under the key of other bytes.
@@ -58,12 +63,21 @@ public:
     /// Every file that was fingerprinted, for the next cook to remember.
     [[nodiscard]] std::vector<FileRecord> records() const;
 
+    /// Whether those are just the remembered ones.
+    [[nodiscard]] bool as_remembered() const;
+
 private:
-    struct Seen {
-        Fingerprint fingerprint;
+    struct Slot {
+        /// Held while it is filled, so that a file that many models use is hashed once.
+        std::mutex mutex;
+        const FileRecord* remembered = nullptr;
+        std::optional<Fingerprint> fingerprint;
         Stamp stamp;
     };
 
+    [[nodiscard]] Slot& slot_of(const std::string& path);
+    [[nodiscard]] Result<Fingerprint> fingerprint(const std::string& path, Slot& slot) const;
+    void for_each_seen(const auto& visit) const;
     void scan_folder(const std::string& path, std::vector<std::filesystem::path>& linked);
     void follow_link(const std::string& path, std::vector<std::filesystem::path>& linked);
 
@@ -72,7 +86,11 @@ private:
     std::vector<std::string> paths_;
     std::vector<Obstacle> obstacles_;
     std::span<const FileRecord> remembered_;
-    tbb::concurrent_hash_map<std::string, Seen> seen_;
+    /// One for each of `paths_`.
+    std::vector<Slot> slots_;
+    /// For the files that models reach and the scan did not: hidden ones, and those in other roots.
+    std::map<std::string, Slot> other_slots_;
+    std::mutex mutex_;
 };
 
 }  // namespace galley::cook

@@ -29,13 +29,25 @@ Result<> check_name(std::string_view name) {
     return {};
 }
 
-void fingerprint(Source& source, SourceTree& tree) {
-    const auto found = check_name(source.name).and_then([&] { return tree.fingerprint(source.path); });
-    if (found) {
-        source.fingerprint = *found;
+Source new_source(const std::string& path, AssetKind kind, const Result<Fingerprint>& fingerprint) {
+    Source source{.path = path, .name = normalized(path), .kind = kind};
+    if (const Result<Fingerprint> checked = check_name(path).and_then([&] { return fingerprint; })) {
+        source.fingerprint = *checked;
     } else {
-        source.error = found.error();
+        source.error = checked.error();
     }
+    return source;
+}
+
+std::vector<Source> named_sources(SourceTree& tree, const Settings& settings, std::span<const std::string> paths) {
+    std::vector<Source> sources;
+    for (const std::string& path : paths) {
+        const std::optional<AssetKind> kind = kind_of(path, {.raw = settings.resolve(path).raw});
+        sources.push_back(new_source(
+            path, kind.value_or(AssetKind::raw),
+            kind ? tree.fingerprint(path) : fail(codes::not_a_source, "it is not a model, an image or a shader")));
+    }
+    return sources;
 }
 
 // Such files cannot both be checked out on Windows or macOS, so the project would differ from one machine to the next.
@@ -62,6 +74,22 @@ bool blocks_art(const Obstacle& obstacle, const SourceTree& tree, const Settings
     return !rules.ignore && !settings.resolve(obstacle.path + "/*").ignore;
 }
 
+std::vector<Source> scanned_sources(SourceTree& tree, const Settings& settings) {
+    const std::span<const std::string> paths = tree.paths();
+    std::vector<Source> sources(paths.size());
+    tbb::parallel_for(std::size_t{0}, paths.size(), [&](std::size_t i) {
+        if (const std::optional<AssetKind> kind = kind_of(paths[i], settings.resolve(paths[i]))) {
+            sources[i] = new_source(paths[i], *kind, tree.fingerprint(i));
+        }
+    });
+    std::erase_if(sources, [](const Source& source) { return source.path.empty(); });
+    for (const Obstacle& obstacle : tree.obstacles()) {
+        if (!blocks_art(obstacle, tree, settings)) continue;
+        sources.push_back(new_source(obstacle.path, AssetKind::raw, std::unexpected(obstacle.error)));
+    }
+    return sources;
+}
+
 }  // namespace
 
 std::optional<AssetKind> kind_of(std::string_view name, const AssetSettings& settings) {
@@ -75,34 +103,8 @@ std::optional<AssetKind> kind_of(std::string_view name, const AssetSettings& set
 }
 
 std::vector<Source> find_sources(SourceTree& tree, const Settings& settings, std::span<const std::string> only) {
-    const std::span<const std::string> paths = only.empty() ? tree.paths() : only;
-    std::vector<std::optional<AssetKind>> kinds(paths.size());
-    tbb::parallel_for(std::size_t{0}, paths.size(), [&](std::size_t i) {
-        AssetSettings rules = settings.resolve(paths[i]);
-        rules.ignore = rules.ignore && only.empty();
-        kinds[i] = kind_of(paths[i], rules);
-    });
-
-    std::vector<Source> sources;
-    sources.reserve(paths.size());
-    for (std::size_t i = 0; i < paths.size(); ++i) {
-        if (const std::optional<AssetKind> kind = kinds[i]) {
-            sources.push_back({.path = paths[i], .name = normalized(paths[i]), .kind = *kind});
-        } else if (!only.empty()) {
-            sources.push_back({.path = paths[i],
-                               .name = normalized(paths[i]),
-                               .error = fail(codes::not_a_source, "it is not a model, an image or a shader").error()});
-        }
-    }
-    for (const Obstacle& obstacle : tree.obstacles()) {
-        if (!blocks_art(obstacle, tree, settings)) continue;
-        sources.push_back({.path = obstacle.path, .name = normalized(obstacle.path), .error = obstacle.error});
-    }
+    std::vector<Source> sources = only.empty() ? scanned_sources(tree, settings) : named_sources(tree, settings, only);
     if (!std::ranges::is_sorted(sources, {}, &Source::name)) std::ranges::stable_sort(sources, {}, &Source::name);
-
-    tbb::parallel_for(std::size_t{0}, sources.size(), [&](std::size_t i) {
-        if (!sources[i].error) fingerprint(sources[i], tree);
-    });
     refuse_conflicting_names(sources);
     return sources;
 }

@@ -1,7 +1,6 @@
 // What one cook remembers for the next. All of it only saves work: a cook that has none gives the same bytes.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <mutex>
@@ -15,6 +14,7 @@
 #include "galley/core/hash.hpp"
 #include "galley/format/asset_kind.hpp"
 #include "galley/texture/settings.hpp"
+#include "sorted.hpp"
 #include "stamp.hpp"
 
 namespace galley::cook {
@@ -29,7 +29,6 @@ struct FileRecord {
     AssetId id{};
 
     auto fields(this auto& self) { return std::tie(self.path, self.stamp, self.hash, self.id); }
-    friend bool operator==(const FileRecord&, const FileRecord&) = default;
 };
 
 /// Which cooked file. Its name follows from these.
@@ -39,6 +38,7 @@ struct Output {
 
     auto fields(this auto& self) { return std::tie(self.hash, self.kind); }
     friend auto operator<=>(const Output&, const Output&) = default;
+    friend std::uint64_t leading_bits(const Output& output) { return output.hash.high; }
 };
 
 struct OutputRecord {
@@ -198,13 +198,6 @@ struct State {
                         self.outputs, self.unpinned_moves);
     }
 };
-
-/// The record of a sorted list whose `member` equals `key`, or null.
-template <class Records, class Key, class Member>
-[[nodiscard]] auto find_sorted(Records& records, const Key& key, Member member) {
-    const auto found = std::ranges::lower_bound(records, key, std::less<>{}, member);
-    return found != records.end() && std::invoke(member, *found) == key ? &*found : nullptr;
-}
 
 /// What the last finished cook saved in `folder`; empty if that is missing, damaged, or from another build of Galley.
 [[nodiscard]] State load_state(const std::filesystem::path& folder);

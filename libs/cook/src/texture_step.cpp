@@ -129,10 +129,9 @@ std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& 
                                          std::optional<Usage> usage_in_models) {
     const AssetSettings rules = kitchen.settings.resolve(image.name);
     const std::optional<Usage> decided = rules.usage ? rules.usage : usage_in_models;
-    const TextureSettings settings =
-        texture_settings(rules, decided ? *decided : texture::guess_usage(image.name).usage);
+    const TextureSettings settings = texture_settings(rules, decided.value_or(Usage::color));
     Ingredients now = ingredients_of(kitchen, image.fingerprint.hash, settings);
-    // The header may overrule a guess and not a decision, so the two must differ even where they agree on the usage.
+    // A guess follows from the name and the content, so all that has to be recorded is that it is one.
     if (!decided) now.settings = ~now.settings;
     UsageSource from = usage_in_models ? UsageSource::material : UsageSource::guess;
     if (rules.usage) from = UsageSource::rule;
