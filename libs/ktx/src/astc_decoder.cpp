@@ -58,8 +58,9 @@ std::array<int, 2> grid_size(int mode) {
 
 std::optional<WeightGrid> read_grid(int mode, const AstcOptions& options) {
     const auto [width, height] = grid_size(mode);
-    if (width == 0 || std::cmp_greater(width, options.block_width) || std::cmp_greater(height, options.block_height))
+    if (width == 0 || std::cmp_greater(width, options.block_width) || std::cmp_greater(height, options.block_height)) {
         return std::nullopt;
+    }
     const int step = 2 * ((mode & 3) != 0 ? mode & 3 : (mode >> 2) & 3) + ((mode >> 4) & 1) - 2;
     // One layout spends the two top bits on the height instead.
     const int flags = (mode & 0x183) == 0x100 ? 0 : mode >> 9;

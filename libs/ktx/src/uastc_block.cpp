@@ -11,8 +11,9 @@ namespace {
 template <AstcRange Range>
 constexpr auto endpoint_values = [] {
     std::array<std::uint8_t, Range.size()> values{};
-    for (int stored = 0; stored < Range.size(); ++stored)
+    for (int stored = 0; stored < Range.size(); ++stored) {
         values[stored] = static_cast<std::uint8_t>(astc_endpoint(Range, stored));
+    }
     return values;
 }();
 
@@ -61,14 +62,16 @@ void read_weights(BlockReader& reader, UastcBlock& block) {
     TexelBytes fields{};
     if constexpr (mode.subsets() == 1) {
         fields = {reader.take_wide(8 * width - mode.planes), reader.take_wide(8 * width)};
-        for (int plane = 1; plane <= mode.planes; ++plane)
+        for (int plane = 1; plane <= mode.planes; ++plane) {
             fields[0] = insert_zero(fields[0], plane * mode.weight_bits - 1);
+        }
     } else {
         const auto& anchors = mode.patterns[block.pattern].partition.anchors;
         std::uint32_t remaining = (1U << anchors[0]) | (1U << anchors[1]) | (1U << anchors[2]);
         std::uint64_t all = reader.take_wide(16 * width - mode.subsets());
-        for (int s = 0; s < mode.subsets(); ++s, remaining &= remaining - 1)
+        for (int s = 0; s < mode.subsets(); ++s, remaining &= remaining - 1) {
             all = insert_zero(all, (std::countr_zero(remaining) + 1) * width - 1);
+        }
         fields = {low_bits(all, 8 * width), all >> (8 * width)};
     }
     for (std::size_t half = 0; half < 2; ++half) {
@@ -117,8 +120,9 @@ constexpr auto unpackers = []<std::size_t... Numbers>(std::index_sequence<Number
 constexpr auto weight_values = [] {
     std::array<std::array<std::uint8_t, 32>, 6> values{};
     for (int bits = 1; bits <= 5; ++bits) {
-        for (int stored = 0; stored < 1 << bits; ++stored)
+        for (int stored = 0; stored < 1 << bits; ++stored) {
             values[bits][stored] = static_cast<std::uint8_t>(astc_weight({.bits = bits}, stored));
+        }
     }
     return values;
 }();
@@ -160,15 +164,17 @@ BlockTile decode_uastc_block(const UastcBlock& block) {
         colors.fill(block.ends[0]);
     } else if (block.layout().planes == 2) {
         const std::uint32_t apart = 255U << (8 * block.plane_channel);
-        for (std::size_t i = 0; i < 16; ++i)
+        for (std::size_t i = 0; i < 16; ++i) {
             colors[i] = (first.at(values[weights[0][i]]) & ~apart) | (first.at(values[weights[1][i]]) & apart);
+        }
     } else if (block.layout().patterns.empty()) {
         for (std::size_t i = 0; i < 16; ++i) colors[i] = first.at(values[weights[0][i]]);
     } else {
         const std::array lines{first, WideLine(block.ends[2], block.ends[3]), WideLine(block.ends[4], block.ends[5])};
         const auto& members = block.partition().members;
-        for (std::size_t i = 0; i < 16; ++i)
+        for (std::size_t i = 0; i < 16; ++i) {
             colors[i] = lines[((members[1] >> i) & 1) + 2 * ((members[2] >> i) & 1)].at(values[weights[0][i]]);
+        }
     }
     return std::bit_cast<BlockTile>(colors);
 }

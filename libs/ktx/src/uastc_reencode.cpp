@@ -97,8 +97,9 @@ EtcHeader etc_header(const UastcBlock& block, const BlockTile& texels) {
             header.colors[half][c] =
                 block.layout().etc_bias_bits() == 0 ? mean : apply_bias(mean, moves[half][c], limit);
         }
-        if (header.differential)
+        if (header.differential) {
             header.colors[1][c] = std::clamp(header.colors[1][c], header.colors[0][c] - 4, header.colors[0][c] + 3);
+        }
     }
     return header;
 }
@@ -108,8 +109,9 @@ std::array<int, 3> step_thresholds(const EtcHeader& header, std::size_t half) {
     const auto& modifiers = etc1_modifiers[header.tables[half]];
     const auto brightness = [&](int modifier) {
         int sum = 0;
-        for (const int channel : header.colors[half])
+        for (const int channel : header.colors[half]) {
             sum += std::clamp(bc7_expand(channel, header.differential ? 5 : 4) + modifier, 0, 255);
+        }
         return sum;
     };
     const std::array levels{brightness(modifiers[0]), brightness(modifiers[1]), brightness(modifiers[2]),

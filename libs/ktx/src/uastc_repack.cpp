@@ -13,8 +13,9 @@ namespace {
 template <AstcRange Range>
 constexpr auto stored_endpoints = [] {
     std::array<std::uint8_t, 256> stored{};
-    for (int number = 0; number < Range.size(); ++number)
+    for (int number = 0; number < Range.size(); ++number) {
         stored[astc_endpoint(Range, number)] = static_cast<std::uint8_t>(number);
+    }
     return stored;
 }();
 
@@ -32,8 +33,9 @@ void order_by_brightness(const UastcMode& mode, UastcBlock& block) {
     for (std::size_t s = 0; std::cmp_less(s, mode.subsets()); ++s) {
         if (brightness(block.ends[2 * s]) <= brightness(block.ends[2 * s + 1])) continue;
         std::swap(block.ends[2 * s], block.ends[2 * s + 1]);
-        for (int plane = 0; plane < mode.planes; ++plane)
+        for (int plane = 0; plane < mode.planes; ++plane) {
             reverse_weights(block.weights[plane], block.partition().members[s], mode.weight_bits);
+        }
     }
 }
 
@@ -54,8 +56,9 @@ template <std::size_t Number>
         BlockPacker front;
         front.put(astc_block_mode(mode), 11);
         front.put(mode.subsets() - 1, 2);
-        if (mode.subsets() > 1)
+        if (mode.subsets() > 1) {
             front.put(mode.patterns[block.pattern].astc_seed, 12);  // And one endpoint mode for all.
+        }
         front.put(std::uint64_t{4} * (mode.channels - 1), 4);
         std::array<int, mode.end_values()> values{};
 #pragma GCC unroll 18
@@ -67,9 +70,10 @@ template <std::size_t Number>
 
         BlockPacker back;
         constexpr int width = mode.weight_bits * mode.planes;
-        for (std::size_t half = 0; half < 2; ++half)
+        for (std::size_t half = 0; half < 2; ++half) {
             back.put(gather_from_bytes(block.weights[0][half] | block.weights[1][half] << mode.weight_bits, width),
                      8 * width);
+        }
         if (mode.planes == 2) back.put(reverse_bits(block.plane_channel) >> 62, 2);
         const BlockBits weights = reverse_bits(back.bits());
         return {front.bits()[0] | weights[0], front.bits()[1] | weights[1]};
@@ -122,13 +126,15 @@ std::array<Bc7End, Count> round_ends(const std::array<std::uint32_t, Count>& end
         const auto& table = roundings<Mode.color_bits, p_bits>;
         int odd_gain = 0;
         for (const std::uint32_t end : ends) {
-            for (std::size_t c = 0; c < channels; ++c)
+            for (std::size_t c = 0; c < channels; ++c) {
                 odd_gain += table[0][byte_of(end, c)].error - table[p_bits][byte_of(end, c)].error;
+            }
         }
         for (std::size_t i = 0; i < Count; ++i) {
             rounded[i].p = odd_gain > 0 ? 1 : 0;
-            for (std::size_t c = 0; c < channels; ++c)
+            for (std::size_t c = 0; c < channels; ++c) {
                 rounded[i].fields |= std::uint32_t{table[rounded[i].p][byte_of(ends[i], c)].field} << (8 * c);
+            }
         }
     }
     return rounded;
@@ -197,12 +203,14 @@ BlockBits lines_to_bc7(const UastcBlock& block) {
     BlockPacker packer;
     packer.put(1U << from.bc7_mode, from.bc7_mode + 1);
     packer.put(number, to.partition_bits);
-    for (std::size_t c = 0; c < (to.alpha_bits == 0 ? 3 : 4); ++c) {
-        for (const auto& [first, second] : lines)
+    for (std::size_t c = 0; c < (to.alpha_bits == 0 ? 3U : 4U); ++c) {
+        for (const auto& [first, second] : lines) {
             packer.put(byte_of(first.fields, c) | byte_of(second.fields, c) << to.color_bits, 2 * to.color_bits);
+        }
     }
-    for (const auto& [first, second] : lines)
+    for (const auto& [first, second] : lines) {
         packer.put(first.p | (second.p * to.endpoint_p_bits) << 1, 2 * to.endpoint_p_bits + to.shared_p_bits);
+    }
     put_indices<to.index_bits, to.subsets>(packer, indices, partition);
     return packer.bits();
 }
@@ -233,8 +241,9 @@ BlockBits planes_to_bc7(const UastcBlock& block) {
         return round_ends<bc7_modes[5], 1>({end})[0].fields | (end & 0xFF000000);
     };
     BlockPacker packer = start_mode5((block.plane_channel + 1U) % 4, rotate(block.ends[0]), rotate(block.ends[1]));
-    for (const TexelBytes& weights : block.weights)
+    for (const TexelBytes& weights : block.weights) {
         put_indices<2, 1>(packer, convert_weights<WeightBits, 2>(weights), bc7_whole_block);
+    }
     return packer.bits();
 }
 

@@ -85,8 +85,9 @@ TEST(Uastc, TranscodesToBc7WithinTheRoundingOfEndsAndWeights) {
     // A 5-bit weight is at most 3/64 from a 4-bit one, which is 12 on the longest line.
     EXPECT_LE(greatest_difference(texels, sample.texels), 13);
     std::int64_t error = 0;
-    for (std::size_t i = 0; i < texels.size(); ++i)
+    for (std::size_t i = 0; i < texels.size(); ++i) {
         error += std::int64_t{texels[i] - sample.texels[i]} * (texels[i] - sample.texels[i]);
+    }
     // What the reference transcoder's blocks leave, and a hundredth more.
     EXPECT_LT(error, 1279599 * 101 / 100);
 }

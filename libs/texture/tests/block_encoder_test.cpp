@@ -266,8 +266,9 @@ TEST(BlockEncoder, UsesEveryUastcMode) {
     });
     std::set<int> modes;
     const Encoding encoding = encode(uastc, picture.view(), Quality::best);
-    for (std::size_t i = 0; i < encoding.blocks.size(); i += 16)
+    for (std::size_t i = 0; i < encoding.blocks.size(); i += 16) {
         modes.insert(ktx::uastc_mode_numbers[std::to_integer<std::size_t>(encoding.blocks[i]) & 127]);
+    }
     EXPECT_EQ(modes.size(), ktx::uastc_modes.size());
     // Unlike UASTC's, this error comes from the search and not from decoding, so it checks each mode's packing.
     const Encoding as_astc = encode(astc, picture.view(), Quality::best);
@@ -297,9 +298,10 @@ int etc2_value(std::span<const std::byte> block, std::size_t x, std::size_t y, s
         return static_cast<int>(std::byteswap(word) >> shift) & ((1 << width) - 1);
     };
     const std::size_t texel = 4 * x + y;
-    if (channel == 3)
+    if (channel == 3) {
         return std::clamp(field(56, 8) + field(52, 4) * ktx::eac_modifiers[field(48, 4)][field(45 - 3 * texel, 3)], 0,
                           255);
+    }
     const bool second = (field(32, 1) != 0 ? y : x) >= 2;
     const int difference = second ? (field(56 - 8 * channel, 3) ^ 4) - 4 : 0;
     const int base = field(33, 1) != 0 ? ktx::etc1_expand(field(59 - 8 * channel, 5) + difference)

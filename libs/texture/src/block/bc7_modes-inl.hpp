@@ -62,15 +62,13 @@ HWY_NOINLINE Encoded encode_subsets(const Texels<Channels>& texels, Bits partiti
 
 constexpr Candidate bc7_candidate(Layout layout, std::size_t channels) {
     const ktx::Bc7Mode& mode = mode_of(layout);
-    if (mode.rotation_bits != 0)
+    if (mode.rotation_bits != 0) {
         return dual_plane_candidate(std::to_underlying(layout), color_format(layout), scalar_format(layout), channels,
                                     4);
+    }
     return lines_candidate(std::to_underlying(layout), color_format(layout), channels, mode.subsets, 0,
                            1 << mode.partition_bits);
 }
-
-template <std::size_t Channels, Layout... Layouts>
-inline constexpr std::array bc7_menu{bc7_candidate(Layouts, Channels)...};
 
 /// What `BlockSearch` needs to know of a format, for blocks that are fitted in `Channels`.
 template <std::size_t Channels>
@@ -81,11 +79,18 @@ struct Bc7Modes {
     static constexpr const auto& two_subsets = ktx::bc7_two_subsets;
     static constexpr const auto& three_subsets = ktx::bc7_three_subsets;
 
-    static constexpr Menu menu() {
-        if constexpr (Channels == 1) return bc7_menu<1, mode6, mode3, mode1, mode2, mode0>;
-        if constexpr (Channels == 3) return bc7_menu<3, mode6, mode4, mode4_swapped, mode5, mode3, mode1, mode2, mode0>;
-        return bc7_menu<4, mode6, mode4, mode4_swapped, mode5, mode7>;
-    }
+    static constexpr auto candidates = [] {
+        const auto menu_of = [](auto... layouts) { return std::array{bc7_candidate(layouts, Channels)...}; };
+        if constexpr (Channels == 1) {
+            return menu_of(mode6, mode3, mode1, mode2, mode0);
+        } else if constexpr (Channels == 3) {
+            return menu_of(mode6, mode4, mode4_swapped, mode5, mode3, mode1, mode2, mode0);
+        } else {
+            return menu_of(mode6, mode4, mode4_swapped, mode5, mode7);
+        }
+    }();
+
+    static constexpr Menu menu() { return candidates; }
 
     static HWY_INLINE Encoded encode_line(const Candidate& /*candidate*/, const Texels<Channels>& texels,
                                           const Moments<Channels>& moments, const Effort& effort) {

@@ -64,8 +64,9 @@ HWY_NOINLINE inline BestHints best_etc_table(const HalfBlock& texels, const Base
     for (std::size_t i = 0; i < 4; ++i) {
         brightness[i] = texels[0][i] + texels[1][i] + texels[2][i];
         const Pair offset = brightness[i] - (base[0] + base[1] + base[2]);
-        for (std::size_t c = 0; c < 3; ++c)
+        for (std::size_t c = 0; c < 3; ++c) {
             tint_error += dot(texels[c][i] - base[c], (texels[c][i] - base[c]) * pairs(3));
+        }
         tint_error -= dot(offset, offset);
     }
     auto best = BestHints::none();
@@ -102,8 +103,9 @@ HWY_NOINLINE inline BestHints etc_hints_with(const HalfBlocks& parts, int bias, 
     const std::array moves{bias % 3 - 1, bias / 3 % 3 - 1, bias / 9 - 1};
     const std::array fine{stored_mean(parts[0], 31, biased), stored_mean(parts[1], 31, biased)};
     Pair differential = pairs(-1);
-    for (std::size_t c = 0; c < 3; ++c)
+    for (std::size_t c = 0; c < 3; ++c) {
         differential &= where(fine[1][c] == hn::Clamp(fine[1][c], fine[0][c] - pairs(4), fine[0][c] + pairs(3)));
+    }
     BestHints both{.hints = (as_int(differential) & ints(2)) | (as_int(biased) & ints(bias << 8)), .error = ints(0)};
     for (std::size_t half = 0; half < 2; ++half) {
         BaseColor base = stored_mean(parts[half], 15, biased);
@@ -128,8 +130,9 @@ HWY_INLINE Int etc_hints(const Texels<4>& texels, Pair biased) {
     best.keep_better(flipped.hints, flipped.error);
     for (std::size_t half = 0; half < 2; ++half) {
         for (std::size_t c = 0; c < 3; ++c) {
-            for (std::size_t i = 0; i < 4; ++i)
+            for (std::size_t i = 0; i < 4; ++i) {
                 parts[half][c][i] = select(flip, flipped_parts[half][c][i], parts[half][c][i]);
+            }
         }
     }
     // Darker, brighter, and more blue, which lets a normal map's blue reach 255.

@@ -139,8 +139,9 @@ HWY_INLINE Pair round_channel(Pair sixteenths, const AstcLineFormat& format, Pai
     const Pair last = pairs(range.size() - 1);
     const Pair steps = scale(wanted, pairs((range.size() - 1) * 32767 / 255));
     const Pair place = hn::Clamp(hn::ShiftRight<4>(steps + hn::ShiftLeft<3>(bias + pairs(1))), pairs(0), last);
-    if (range.radix == 1)
+    if (range.radix == 1) {
         return hn::ShiftLeftSame(place, 8 - range.bits) | hn::ShiftRightSame(place, 2 * range.bits - 8);
+    }
     const Pair mirrored = hn::Min(place, last - place);
     const Pair low_bits = hn::MulHigh(mirrored, pairs(65536 / range.radix + 1));
     const Pair value = astc_end_value(mirrored - low_bits * pairs(range.radix), low_bits, range);

@@ -108,16 +108,18 @@ private:
                                    HWY_ATTR { return !hn::AllFalse(int_tag, encoded.error > ints(gate.floor)); };
         if (any_above(preset_.other_lines)) plan_lines(batch, moments, limit_of(encoded.error, preset_.other_lines));
         if constexpr (channels > 1) {
-            if (any_above(preset_.dual_plane))
+            if (any_above(preset_.dual_plane)) {
                 plan_dual_planes(batch, moments, limit_of(encoded.error, preset_.dual_plane));
+            }
         }
     }
 
     HWY_NOINLINE void plan_lines(const Batch& batch, const Moments<channels>& moments, Real limit) {
         const Spread spread = spread_of(scatter_of(moments));
         for (std::size_t place = 1; place < menu().size(); ++place) {
-            if (menu()[place].shape == Shape::one_line)
+            if (menu()[place].shape == Shape::one_line) {
                 queue(place, batch, bits(0), menu()[place].predict(spread) < limit);
+            }
         }
     }
 
@@ -194,8 +196,9 @@ private:
             for (const Scored& entry : shortlists[place].places()) limit = hn::Min(limit, entry.score());
         }
         for (std::size_t place = 0; place < menu().size(); ++place) {
-            for (const Scored& entry : shortlists[place].places())
+            for (const Scored& entry : shortlists[place].places()) {
                 queue(place, batch, entry.number(), entry.score() <= limit);
+            }
         }
     }
 

@@ -129,8 +129,9 @@ HWY_INLINE Partitions<subsets_in<Table>> look_up_partitions(Bits number) {
     static constexpr auto words = [] {
         std::array<std::array<std::uint32_t, Table.size()>, subsets> packed{};
         for (std::size_t p = 0; p < Table.size(); ++p) {
-            for (std::size_t s = 1; s < subsets; ++s)
+            for (std::size_t s = 1; s < subsets; ++s) {
                 packed[s][p] = Table[p].members[s] | Table[p].anchors[s] << 16 | Table[p].anchors[0] << 20;
+            }
         }
         return packed;
     }();

@@ -72,18 +72,21 @@ HWY_NOINLINE inline void put_uastc_ends(BlockWriter& writer, const ktx::UastcMod
     std::array<StoredEnds, 9> stored;
     std::size_t count = 0;
     for (const Ends<4>& ends : subsets) {
-        for (int c = 0; c < mode.channels; ++c)
+        for (int c = 0; c < mode.channels; ++c) {
             stored[count++] = stored_ends(ends[mode.channels == 2 ? 3 * c : c], range);
+        }
     }
     for (int first = 0; range.radix != 1 && first < mode.end_values(); first += range.group()) {
         const int size = std::min(range.group(), mode.end_values() - first);
         Int group = ints(0);
-        for (int i = first, unit = 1; i < first + size; ++i, unit *= range.radix)
+        for (int i = first, unit = 1; i < first + size; ++i, unit *= range.radix) {
             group += dot(stored[i / 2].digits, i % 2 == 0 ? halves(unit, 0) : halves(0, unit));
+        }
         writer.put(as_bits(group), range.digit_bits(size));
     }
-    for (const StoredEnds& ends : std::span(stored).first(count))
+    for (const StoredEnds& ends : std::span(stored).first(count)) {
         writer.put(as_bits(dot(ends.low_bits, halves(1, 1 << range.bits))), 2 * range.bits);
+    }
 }
 
 /// The weights of a block with one subset, whose anchor is texel 0. Each texel has one from each of `planes`.
@@ -166,8 +169,9 @@ public:
                                             const Effort& effort) const {
         if (candidate.shape == Shape::dual_plane) return encode_planes(candidate, texels, variant, effort);
         if constexpr (Channels == 3) {
-            if (candidate.shape == Shape::three_subsets)
+            if (candidate.shape == Shape::three_subsets) {
                 return encode_subsets<three_subsets>(candidate, texels, variant, effort);
+            }
         }
         return encode_subsets<two_subsets>(candidate, texels, variant, effort);
     }

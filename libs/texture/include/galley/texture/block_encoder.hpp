@@ -1,6 +1,6 @@
 // BC7, BC5 and BC4 encoders. docs/encoders.md says how they work.
 //
-// Each function runs on the calling thread, with up to 200 KB of its stack, and allocates nothing.
+// Each function runs on the calling thread, with up to 256 KB of its stack, and allocates nothing.
 // To use several cores, give each a strip whose height is a multiple of four. A block's bytes depend
 // only on its own texels and the options, never on its neighbours, its strip or the instruction set.
 #pragma once
