@@ -1,6 +1,6 @@
 /* Loads a cooked model from C through an uploader of its own, lists its meshes, and plays its first clip.
  *
- *     example_c COOKED_FOLDER MODEL_NAME
+ *     example_c COOKED_FOLDER_OR_PACK MODEL_NAME
  */
 #include <galley.h>
 
@@ -93,12 +93,12 @@ static bool play(const galley_model* model, const galley_model_clip_info* clip) 
 
 int main(int argc, char** argv) {
     if (argc != 3) {
-        fprintf(stderr, "usage: %s COOKED_FOLDER MODEL_NAME\n", argv[0]);
+        fprintf(stderr, "usage: %s COOKED_FOLDER_OR_PACK MODEL_NAME\n", argv[0]);
         return 2;
     }
     Gpu gpu = {0};
     const galley_server_options options = {
-        .folder = argv[1],
+        .path = argv[1],
         .uploader = {.user = &gpu, .upload_texture = upload_texture, .upload_mesh = upload_mesh, .free = free_resource},
     };
     galley_server* server = NULL;

@@ -1,7 +1,7 @@
 // Draws an animated model with OpenGL, using Galley's asset server and none of its renderer. Cook again while it runs,
 // and the model changes.
 //
-//     example_opengl COOKED_FOLDER MODEL_NAME [CLIP_NAME]
+//     example_opengl COOKED_FOLDER_OR_PACK MODEL_NAME [CLIP_NAME]
 #include <glm/ext/matrix_clip_space.hpp>
 #include <glm/ext/matrix_transform.hpp>
 
@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 namespace {
 
 struct Arguments {
-    std::string_view folder;
+    std::string_view cooked;
     std::string_view model;
     /// Empty plays the first.
     std::string_view clip;
@@ -102,7 +102,7 @@ void print_error(const Error& error) {
 Result<> play(GLFWwindow* window, const Arguments& arguments) {
     // In this order, the handle ends before the server, and the server before its uploader.
     Painter painter;
-    GALLEY_TRY_ASSIGN(auto server, runtime::Server::open({.source = runtime::folder_source(arguments.folder),
+    GALLEY_TRY_ASSIGN(auto server, runtime::Server::open({.source = runtime::source_at(arguments.cooked),
                                                           .uploader = &painter,
                                                           .watch_interval = 50ms}));
     const auto model = server.load<runtime::Model>(arguments.model);
@@ -148,10 +148,10 @@ Result<> play_in_window(const Arguments& arguments) {
 // NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory throws
 int main(int argc, char** argv) {
     if (argc != 3 && argc != 4) {
-        std::fputs("usage: example_opengl COOKED_FOLDER MODEL_NAME [CLIP_NAME]\n", stderr);
+        std::fputs("usage: example_opengl COOKED_FOLDER_OR_PACK MODEL_NAME [CLIP_NAME]\n", stderr);
         return 2;
     }
-    const Result<> played = play_in_window({.folder = argv[1], .model = argv[2], .clip = argc == 4 ? argv[3] : ""});
+    const Result<> played = play_in_window({.cooked = argv[1], .model = argv[2], .clip = argc == 4 ? argv[3] : ""});
     glfwTerminate();
     if (!played) print_error(played.error());
     return played ? 0 : 1;

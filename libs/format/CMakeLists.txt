@@ -1,4 +1,6 @@
 find_package(flatbuffers CONFIG REQUIRED)
+find_package(meshoptimizer CONFIG REQUIRED)
+find_package(zstd CONFIG REQUIRED)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(GLOB schemas CONFIGURE_DEPENDS schemas/*.fbs)
@@ -20,5 +22,6 @@ target_include_directories(galley_records SYSTEM INTERFACE ${generated}
                            $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
 
 galley_module(format USES core)
-target_link_libraries(galley_format PRIVATE $<BUILD_LOCAL_INTERFACE:galley_records>)
+target_link_libraries(galley_format PRIVATE $<BUILD_LOCAL_INTERFACE:galley_records> meshoptimizer::meshoptimizer
+                                            zstd::libzstd)
 galley_tests(format LIBRARIES galley_records)

@@ -34,6 +34,8 @@ Command mv_command;
 Command render_command;
 Command texture_command;
 Command verify_command;
+Command pack_command;
+Command patch_command;
 
 inline void add_json_flag(CLI::App& command, bool& json) {
     command.add_flag("--json", json, "Print the result as one JSON value");

@@ -5,21 +5,19 @@
 
 #include "assets.hpp"
 #include "command.hpp"
-#include "galley/format/cooked_folder.hpp"
+#include "galley/runtime/source.hpp"
 
 namespace galley::cli {
 namespace {
 
 struct Options {
-    std::string folder;
+    std::string cooked;
     bool json = false;
 };
 
 Result<Exit> run(const Options& options) {
-    GALLEY_TRY_ASSIGN(const format::Manifest manifest, format::open_manifest(options.folder));
-    std::vector<format::ManifestEntry> entries;
-    entries.reserve(manifest.size());
-    for (std::size_t i = 0; i < manifest.size(); ++i) entries.push_back(manifest[i]);
+    GALLEY_TRY_ASSIGN(const runtime::SnapshotPtr snapshot, runtime::source_at(options.cooked)->snapshot());
+    std::vector<format::ManifestEntry> entries = snapshot->manifest().entries();
     std::ranges::sort(entries, {}, &format::ManifestEntry::name);
 
     Json list = Json::array();
@@ -39,9 +37,9 @@ Result<Exit> run(const Options& options) {
 
 Action list_command(CLI::App& command) {
     const auto options = std::make_shared<Options>();
-    command.description("List the assets in a cooked folder");
+    command.description("List the assets in a cooked folder or a pack");
     command.footer("Example: galley list cooked --json");
-    command.add_option("OUT", options->folder, "The cooked folder")->required();
+    command.add_option("OUT", options->cooked, "A cooked folder, a pack or a patch")->required();
     add_json_flag(command, options->json);
     return [options] { return run(*options); };
 }

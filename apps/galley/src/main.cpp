@@ -44,6 +44,8 @@ Result<Exit> parse_and_run(std::span<char*> arguments) {
     add("mv", mv_command);
     add("texture", texture_command);
     add("verify", verify_command);
+    add("pack", pack_command);
+    add("patch", patch_command);
     add("render", render_command);
 
     try {

@@ -11,25 +11,40 @@ namespace galley::cli {
 namespace {
 
 struct Options {
-    std::string folder;
+    std::vector<std::string> layers;
     unsigned jobs = 0;
     bool json = false;
 };
 
+/// A patch by itself can be verified, though not mounted.
+Result<std::shared_ptr<runtime::Source>> source_of(std::span<const std::string> paths) {
+    if (paths.size() == 1) return runtime::source_at(paths.front());
+    const auto layers = std::make_shared<runtime::Layers>();
+    for (const std::string& path : paths) GALLEY_TRY(layers->mount(runtime::source_at(path)));
+    return layers;
+}
+
 Result<Exit> run(const Options& options) {
-    GALLEY_TRY_ASSIGN(const auto report, runtime::verify(*runtime::folder_source(options.folder), options.jobs));
-    print_diagnostics(report.failures);
+    GALLEY_TRY_ASSIGN(const auto source, source_of(options.layers));
+    GALLEY_TRY_ASSIGN(const auto report, runtime::verify(*source, options.jobs));
+    Diagnostics diagnostics = report.failures;
+    if (const auto& error = report.container_error) {
+        diagnostics.push_back(
+            {.severity = Severity::error, .code = error->code, .source = {}, .message = error->message});
+    }
+    print_diagnostics(diagnostics);
     if (options.json) {
         print_json({{"assets", report.assets},
                     {"files", report.files},
                     {"bytes", report.bytes},
                     {"failed", report.failures.size()},
-                    {"diagnostics", to_json(report.failures)}});
+                    {"diagnostics", to_json(diagnostics)}});
     } else {
-        print_line(formatted("{} sound, {} failed ({})", report.assets - report.failures.size(), report.failures.size(),
-                             byte_count(report.bytes)));
+        print_line(formatted("{} sound, {} failed ({}){}", report.assets - report.failures.size(),
+                             report.failures.size(), byte_count(report.bytes),
+                             report.container_error ? "; the pack is damaged" : ""));
     }
-    return report.failures.empty() ? Exit::done : Exit::failed;
+    return report.sound() ? Exit::done : Exit::failed;
 }
 
 }  // namespace
@@ -37,8 +52,10 @@ Result<Exit> run(const Options& options) {
 Action verify_command(CLI::App& command) {
     const auto options = std::make_shared<Options>();
     command.description("Load every cooked asset, checking each byte and reference");
-    command.footer("Example: galley verify cooked");
-    command.add_option("OUT", options->folder, "A cooked folder")->required();
+    command.footer("Example: galley verify game.gpak update.gpak");
+    command
+        .add_option("OUT", options->layers, "A cooked folder or a pack; several are mounted in layers, lowest first")
+        ->required();
     add_jobs_option(command, options->jobs);
     add_json_flag(command, options->json);
     return [options] { return run(*options); };

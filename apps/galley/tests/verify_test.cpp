@@ -34,5 +34,33 @@ TEST(Verify, PassesASoundFolderAndNamesWhatIsDamaged) {
     EXPECT_EQ(json["diagnostics"][1]["code"], "asset.damaged");
 }
 
+TEST(Pack, PacksPatchesListsAndVerifies) {
+    const testing::TempFolder folder;
+    const std::string out = folder / "cooked";
+    const std::string old_pack = folder / "old.gpak";
+    const std::string update = folder / "update.gpak";
+    const auto json_of = [](std::vector<std::string> arguments) {
+        arguments.emplace_back("--json");
+        return nlohmann::json::parse(run_galley(std::move(arguments)).out);
+    };
+    const testing::CookedAssets assets;
+    assets.put_prop("door");
+    assets.put_prop("wall");
+    assets.publish(out);
+    EXPECT_EQ(json_of({"pack", out, "door", "-o", old_pack})["assets"], 4);
+    EXPECT_EQ(json_of({"list", old_pack})[0]["name"], "door");
+    EXPECT_EQ(json_of({"patch", old_pack, out, "-o", update})["assets"], 4);
+    EXPECT_EQ(json_of({"verify", old_pack, update})["assets"], 8);
+    EXPECT_EQ(json_of({"verify", out, update})["diagnostics"][0]["code"], "format.wrong-base");
+    EXPECT_EQ(run_galley({"patch", old_pack, out, "-o", old_pack}).status, 2);
+
+    std::string bytes = folder.read("old.gpak");
+    bytes[200] ^= 1;
+    folder.write("old.gpak", bytes);
+    const testing::Finished damaged = run_galley({"verify", old_pack});
+    EXPECT_EQ(damaged.status, 1);
+    EXPECT_TRUE(damaged.err.contains("section DATA"));
+}
+
 }  // namespace
 }  // namespace galley

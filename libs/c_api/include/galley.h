@@ -343,9 +343,11 @@ typedef void galley_asset_visitor(void* user, const galley_asset_info* asset);
 
 /* Zero everything, then set what is needed. */
 typedef struct galley_server_options {
-    /* What `galley cook` wrote; or else `files`; or with neither, only assets made in code. */
-    const char* folder;
+    /* The lowest layers, either or both: `files`, and over them a cooked folder or a pack. */
     galley_files files;
+    const char* path;
+    /* The most that a pack's index, and one asset in it, may take. Zero means 1 GiB and 2 GiB. */
+    uint64_t pack_index_bytes, pack_asset_bytes;
     galley_uploader uploader;
     /* Without one, the server has threads of its own. */
     galley_executor executor;
@@ -362,6 +364,11 @@ galley_error* galley_server_create(const galley_server_options* options, galley_
 /* Waits for workers and frees everything. Returns how many assets still had handles, and shows each to `on_leak`
  * unless that is NULL. Takes a NULL server too. */
 size_t galley_server_destroy(galley_server* server, galley_asset_visitor* on_leak, void* user) GALLEY_NOEXCEPT;
+
+/* Puts a cooked folder, a pack or a patch on top of the others, or takes away the one that was mounted under this
+ * spelling; and reloads what that changes. A patch needs its base. On failure nothing changes. */
+galley_error* galley_mount(galley_server* server, const char* path) GALLEY_NOEXCEPT;
+galley_error* galley_unmount(galley_server* server, const char* path) GALLEY_NOEXCEPT;
 
 /* Shows every asset in the manifest to `visit`. */
 galley_error* galley_list(galley_server* server, galley_asset_visitor* visit, void* user) GALLEY_NOEXCEPT;

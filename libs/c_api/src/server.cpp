@@ -74,29 +74,45 @@ private:
     galley_uploader callbacks_;
 };
 
+Result<SharedBytes> read_from(const galley_files& files, const std::string& path) {
+    galley_buffer buffer;
+    if (const char* const reason = files.read(files.user, path.c_str(), &buffer)) {
+        return fail(codes::file_unreadable, "cannot read {}: {}", path, reason);
+    }
+    return SharedBytes(std::move(buffer.bytes));
+}
+
+class CallbackSnapshot final : public runtime::Snapshot {
+public:
+    CallbackSnapshot(format::Manifest manifest, const galley_files& files)
+        : Snapshot(std::move(manifest)), files_(files) {}
+
+    [[nodiscard]] Result<SharedBytes> read(const format::ManifestEntry& entry,
+                                           const format::ForEach& /*for_each*/) const override {
+        return read_from(files_, place_of(entry));
+    }
+
+    [[nodiscard]] std::string place_of(const format::ManifestEntry& entry) const override {
+        return format::cooked_file(entry.kind, entry.hash);
+    }
+
+private:
+    galley_files files_;
+};
+
 class CallbackSource final : public runtime::Source {
 public:
     explicit CallbackSource(const galley_files& files) : files_(files) {}
 
-    Result<format::Manifest> manifest() override {
-        return read_path(std::string(format::manifest_file_name)).and_then(format::Manifest::open);
+    Result<runtime::SnapshotPtr> snapshot() override {
+        GALLEY_TRY_ASSIGN(auto manifest,
+                          read_from(files_, std::string(format::manifest_file_name)).and_then(format::Manifest::open));
+        return std::make_shared<CallbackSnapshot>(std::move(manifest), files_);
     }
 
     bool changed() override { return files_.changed && files_.changed(files_.user); }
 
-    Result<SharedBytes> read(const format::ManifestEntry& entry) override {
-        return read_path(format::cooked_file(entry.kind, entry.hash));
-    }
-
 private:
-    [[nodiscard]] Result<SharedBytes> read_path(const std::string& path) const {
-        galley_buffer buffer;
-        if (const char* const reason = files_.read(files_.user, path.c_str(), &buffer)) {
-            return fail(codes::file_unreadable, "cannot read {}: {}", path, reason);
-        }
-        return SharedBytes(std::move(buffer.bytes));
-    }
-
     galley_files files_;
 };
 
@@ -110,10 +126,40 @@ private:
     galley_executor callbacks_;
 };
 
-std::shared_ptr<runtime::Source> source_for(const galley_server_options& options) {
-    if (options.folder) return runtime::folder_source(options.folder);
-    return options.files.read ? std::make_shared<CallbackSource>(options.files) : nullptr;
-}
+/// Layers, known by their paths.
+class Mounts {
+public:
+    explicit Mounts(const galley_server_options& options) {
+        if (options.pack_index_bytes > 0) limits_.index_bytes = options.pack_index_bytes;
+        if (options.pack_asset_bytes > 0) limits_.asset_bytes = options.pack_asset_bytes;
+    }
+
+    [[nodiscard]] const std::shared_ptr<runtime::Layers>& layers() const { return layers_; }
+
+    Result<> mount(const std::string& path) {
+        const std::scoped_lock lock(mutex_);
+        if (by_path_.contains(path)) return fail(usage_code, "{} is mounted already", path);
+        const auto source = runtime::source_at(path, limits_);
+        GALLEY_TRY(layers_->mount(source));
+        by_path_.emplace(path, source);
+        return {};
+    }
+
+    Result<> unmount(const std::string& path) {
+        const std::scoped_lock lock(mutex_);
+        const auto found = by_path_.find(path);
+        if (found == by_path_.end()) return fail(usage_code, "{} is not mounted", path);
+        GALLEY_TRY(layers_->unmount(found->second));
+        by_path_.erase(found);
+        return {};
+    }
+
+private:
+    format::PackLimits limits_;
+    std::shared_ptr<runtime::Layers> layers_ = std::make_shared<runtime::Layers>();
+    std::mutex mutex_;
+    std::map<std::string, std::shared_ptr<runtime::Source>> by_path_;
+};
 
 std::chrono::nanoseconds duration_of(std::uint64_t ns) {
     return std::chrono::nanoseconds(std::min<std::uint64_t>(ns, runtime::no_time_limit.count()));
@@ -133,7 +179,11 @@ struct galley_server {
     // The server comes last, so that it ends first.
     std::unique_ptr<CallbackUploader> uploader;
     std::unique_ptr<CallbackExecutor> executor;
+    std::unique_ptr<Mounts> mounts;
     runtime::Server assets;
+
+    /// Once a mount has succeeded, another layer's trouble is for subscribers to hear of.
+    void take_mounts() { [[maybe_unused]] const Result<bool> polled = assets.poll(); }
 
     /// The caller's own count on a handle that C++ is about to destroy.
     galley_handle hand_over(const runtime::AnyHandle& handle) {
@@ -202,17 +252,22 @@ galley_error* galley_server_create(const galley_server_options* options, galley_
     return reporting([&]() -> Result<> {
         GALLEY_TRY_ASSIGN(auto paths, runtime::AssetPaths::create(text_or_empty(options->project_root),
                                                                   text_or_empty(options->shader_root)));
+        auto mounts = std::make_unique<Mounts>(*options);
+        if (options->files.read) GALLEY_TRY(mounts->layers()->mount(std::make_shared<CallbackSource>(options->files)));
+        if (options->path) GALLEY_TRY(mounts->mount(options->path));
         auto uploader = std::make_unique<CallbackUploader>(options->uploader);
         auto executor = options->executor.submit ? std::make_unique<CallbackExecutor>(options->executor) : nullptr;
         GALLEY_TRY_ASSIGN(
-            auto assets, runtime::Server::open({.source = source_for(*options),
+            auto assets, runtime::Server::open({.source = mounts->layers(),
                                                 .uploader = uploader.get(),
                                                 .executor = executor.get(),
                                                 .memory_budget_bytes = options->memory_budget_bytes,
                                                 .watch_interval = std::chrono::milliseconds(options->watch_interval_ms),
                                                 .paths = std::move(paths)}));
-        *out = new galley_server{
-            .uploader = std::move(uploader), .executor = std::move(executor), .assets = std::move(assets)};
+        *out = new galley_server{.uploader = std::move(uploader),
+                                 .executor = std::move(executor),
+                                 .mounts = std::move(mounts),
+                                 .assets = std::move(assets)};
         return {};
     });
 }
@@ -228,6 +283,14 @@ size_t galley_server_destroy(galley_server* server, galley_asset_visitor* on_lea
         }
         return leaks.size();
     });
+}
+
+galley_error* galley_mount(galley_server* server, const char* path) noexcept {
+    return reporting([&] { return server->mounts->mount(path).transform([&] { server->take_mounts(); }); });
+}
+
+galley_error* galley_unmount(galley_server* server, const char* path) noexcept {
+    return reporting([&] { return server->mounts->unmount(path).transform([&] { server->take_mounts(); }); });
 }
 
 galley_error* galley_list(galley_server* server, galley_asset_visitor* visit, void* user) noexcept {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <set>
 
+#include "galley/runtime/packing.hpp"
 #include "galley/testing/cooked_assets.hpp"
 #include "galley/testing/folders.hpp"
 #include "galley/testing/process.hpp"
@@ -31,7 +32,7 @@ protected:
     CApi() {
         assets.put_character("hero");
         assets.publish(folder.path());
-        options.folder = folder.path().c_str();
+        options.path = folder.path().c_str();
         options.uploader.user = this;
         options.uploader.upload_texture = [](void* self, const galley_texture*, const char*, galley_resource* out) {
             return static_cast<CApi*>(self)->allocate(out);
@@ -103,7 +104,7 @@ TEST_F(CApi, HandlesAreCountedTypedAndGoStale) {
 
 TEST_F(CApi, ErrorsHaveCodesAndLeaksHaveNames) {
     galley_server_options nowhere = options;
-    nowhere.folder = "no such folder";
+    nowhere.path = "no such folder";
     EXPECT_TRUE(text_of(galley_server_create(&nowhere, &server)).starts_with("file.not-found"));
     ready(GALLEY_CLIP, "hero#clip/lean");
     refusal = "the GPU is full";
@@ -233,7 +234,7 @@ TEST_F(CApi, AddsAssetsMadeInCode) {
 
 TEST_F(CApi, ReloadsThroughTheEnginesOwnFilesAndJobs) {
     std::vector<galley_job*> jobs;
-    options.folder = nullptr;
+    options.path = nullptr;
     options.files = {.user = &folder,
                      .read = [](void* files, const char* path, galley_buffer* buffer) -> const char* {
                          const std::string text = static_cast<testing::TempFolder*>(files)->read(path);
@@ -261,6 +262,31 @@ TEST_F(CApi, ReloadsThroughTheEnginesOwnFilesAndJobs) {
     EXPECT_EQ(text_of(galley_update(server, 0)), "");
     EXPECT_EQ(heard, (Lines{"5 ", "2 hero#texture/wood", "3 hero#material/paint"}));
     galley_unsubscribe(subscription);
+}
+
+TEST_F(CApi, MountsPacksAndPatches) {
+    const std::string base = folder / "base.gpak";
+    const std::string patch = folder / "patch.gpak";
+    testing::must(runtime::pack(*assets.source, {}, base));
+    assets.put(AssetKind::texture, "hero#texture/wood", testing::texture_bytes(3, 8));
+    testing::must(runtime::patch(*runtime::pack_source(base), *assets.source, patch));
+    options.path = nullptr;
+    ASSERT_EQ(text_of(galley_server_create(&options, &server)), "");
+    EXPECT_TRUE(text_of(galley_mount(server, patch.c_str())).starts_with("format.wrong-base"));
+    EXPECT_EQ(text_of(galley_mount(server, base.c_str())), "");
+
+    const galley_handle wood = ready(GALLEY_TEXTURE, "hero#texture/wood");
+    const auto width = [&] {
+        galley_texture_info info{};
+        EXPECT_EQ(text_of(galley_wait_all(server, GALLEY_NO_TIME_LIMIT)), "");
+        galley_texture_describe(galley_get_texture(server, wood), &info);
+        return info.width;
+    };
+    EXPECT_EQ(text_of(galley_mount(server, patch.c_str())), "");
+    EXPECT_EQ(width(), 8);
+    EXPECT_TRUE(text_of(galley_unmount(server, base.c_str())).starts_with("format.wrong-base"));
+    EXPECT_EQ(text_of(galley_unmount(server, patch.c_str())), "");
+    EXPECT_EQ(width(), 4);
 }
 
 TEST_F(CApi, TheExampleProgramPlaysAClip) {

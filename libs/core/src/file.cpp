@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "galley/core/codes.hpp"
+#include "galley/core/staged_file.hpp"
 
 namespace galley {
 namespace fs = std::filesystem;
@@ -37,9 +38,9 @@ fs::path folder_of(const fs::path& path) {
 }
 
 Result<> fill_and_rename(const FileDescriptor& file, const fs::path& staged, const fs::path& path,
-                         std::span<const std::byte> bytes, Durability durability) {
+                         const std::function<Result<>(const FileDescriptor&)>& fill, Durability durability) {
     const bool flush = durability == Durability::flushed;
-    GALLEY_TRY(write_all(file, bytes, path));
+    GALLEY_TRY(fill(file));
     if (flush && ::fsync(file.get()) != 0) return write_failure(path, errno);
     if (::rename(staged.c_str(), path.c_str()) != 0) return write_failure(path, errno);
     if (flush) {
@@ -107,13 +108,18 @@ Result<> write_all(const FileDescriptor& file, std::span<const std::byte> bytes,
 }
 
 Result<> write_file(const fs::path& path, std::span<const std::byte> bytes, const WriteOptions& options) {
+    return write_staged_file(path, [&](const FileDescriptor& file) { return write_all(file, bytes, path); }, options);
+}
+
+Result<> write_staged_file(const fs::path& path, const std::function<Result<>(const FileDescriptor&)>& fill,
+                           const WriteOptions& options) {
     std::uint64_t unique = 0;
     if (::getrandom(&unique, sizeof unique, 0) < 0) return write_failure(path, errno);
     const fs::path staged = (options.staging_folder.empty() ? folder_of(path) : options.staging_folder) /
                             formatted(".galley-{:016x}.tmp", unique);
     const FileDescriptor file(::open(staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file) return write_failure(path, errno);
-    Result<> written = fill_and_rename(file, staged, path, bytes, options.durability);
+    Result<> written = fill_and_rename(file, staged, path, fill, options.durability);
     if (!written) ::unlink(staged.c_str());
     return written;
 }

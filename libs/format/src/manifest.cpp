@@ -187,6 +187,11 @@ Result<Manifest> Manifest::open(SharedBytes bytes) {
     return Manifest(std::move(bytes), *record.root, checksum);
 }
 
+Result<Manifest> Manifest::create(std::span<const ManifestEntry> entries) {
+    GALLEY_TRY_ASSIGN(Bytes bytes, write_manifest(entries));
+    return open(SharedBytes(std::move(bytes)));
+}
+
 ManifestEntry Manifest::operator[](std::size_t index) const {
     const auto entries = array_of<fb::Entry>(*root_->entries());
     const fb::Entry& entry = entries[index];
@@ -201,11 +206,22 @@ ManifestEntry Manifest::operator[](std::size_t index) const {
                                 .subspan(first_dependency, entry.dependencies_end() - first_dependency)};
 }
 
-std::optional<ManifestEntry> Manifest::find(AssetId id) const {
+std::vector<ManifestEntry> Manifest::entries() const {
+    std::vector<ManifestEntry> all;
+    all.reserve(size_);
+    for (std::size_t index = 0; index < size_; ++index) all.push_back((*this)[index]);
+    return all;
+}
+
+std::optional<std::size_t> Manifest::index_of(AssetId id) const {
     const auto entries = array_of<fb::Entry>(*root_->entries());
     const auto found = std::ranges::lower_bound(entries, id.value, {}, &fb::Entry::id);
     if (found == entries.end() || found->id() != id.value) return std::nullopt;
-    return (*this)[static_cast<std::size_t>(found - entries.begin())];
+    return found - entries.begin();
+}
+
+std::optional<ManifestEntry> Manifest::find(AssetId id) const {
+    return index_of(id).transform([this](std::size_t index) { return (*this)[index]; });
 }
 
 std::optional<ManifestEntry> Manifest::find(std::string_view name) const {

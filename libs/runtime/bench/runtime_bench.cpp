@@ -1,15 +1,19 @@
 // The asset server's targets, with files cached. A ratio is of the best time of each side in one run.
 #include <benchmark/benchmark.h>
 #include <galley.h>
+#include <zstd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <thread>
 
 #include "galley/interchange/image_file.hpp"
 #include "galley/interchange/import.hpp"
+#include "galley/runtime/packing.hpp"
 #include "galley/runtime/server.hpp"
 #include "galley/testing/cooked_assets.hpp"
 #include "galley/testing/folders.hpp"
@@ -71,7 +75,7 @@ testing::Finished succeeded(testing::Finished finished) {
 struct CServer {
     explicit CServer(const fs::path& folder, std::uint32_t watch_interval_ms = 0) {
         galley_server_options options{};
-        options.folder = folder.c_str();
+        options.path = folder.c_str();
         options.watch_interval_ms = watch_interval_ms;
         check(galley_server_create(&options, &server));
     }
@@ -186,17 +190,23 @@ void verify_gigabyte(benchmark::State& state) {
 
 // ---- The manifest and the model
 
-/// Names of the usual length; one asset in four uses three others. All are one empty file.
+/// Names of the usual length; one asset in four uses three others. All are one small texture.
 struct ManyAssets {
     explicit ManyAssets(std::size_t count) : names(count), ids(count) {
+        const SharedBytes texture = testing::texture_bytes(1);
         for (std::size_t index = 0; index < count; ++index) {
             names[index] = formatted("environment/set{}/prop{}.glb#mesh/Body", index / 100, index);
             ids[index] = AssetId::from_name(names[index]);
             const auto uses = index % 4 == 3 ? std::span(ids).subspan(index - 3, 3) : std::span<AssetId>();
-            entries.push_back({.id = ids[index], .name = names[index], .hash = hash_bytes({}), .dependencies = uses});
+            entries.push_back({.id = ids[index],
+                               .kind = AssetKind::texture,
+                               .name = names[index],
+                               .hash = hash_bytes(texture),
+                               .size = texture.size(),
+                               .dependencies = uses});
         }
         folder.write(format::manifest_file_name, must(format::write_manifest(entries)));
-        folder.write(format::cooked_file(AssetKind::raw, hash_bytes({})), "");
+        folder.write(format::cooked_file(AssetKind::texture, hash_bytes(texture)), texture);
     }
 
     std::vector<std::string> names;
@@ -230,6 +240,103 @@ void open_model(benchmark::State& state) {
     for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(must(format::Model::open(bytes)));
 }
 
+// ---- Packs
+
+void open_pack_and_load_one(benchmark::State& state, Api api) {
+    const ManyAssets assets(100'000);
+    const fs::path file = assets.folder / "many.gpak";
+    must(pack(*folder_source(assets.folder.path()), {}, file));
+    const std::string& name = assets.names[54'321];
+    for ([[maybe_unused]] auto _ : state) {
+        if (api == Api::cpp) {
+            Server server = must(Server::open({.source = pack_source(file)}));
+            must(server.wait(server.load<Texture>(name)));
+        } else {
+            const CServer c(file);
+            check(galley_wait(c.server, galley_load(c.server, GALLEY_TEXTURE, name.c_str(), GALLEY_NORMAL),
+                              GALLEY_NO_TIME_LIMIT));
+        }
+    }
+}
+
+/// The files of a cooked folder as zstd alone would have them: in memory, each compressed whole at the pack's level.
+class ZstdFiles {
+public:
+    explicit ZstdFiles(const fs::path& folder) {
+        for (const auto& entry : fs::recursive_directory_iterator(folder / "data")) {
+            if (!entry.is_regular_file()) continue;
+            const SharedBytes bytes = must(read_file(entry.path()));
+            Bytes frame(ZSTD_compressBound(bytes.size()));
+            frame.resize(ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), PackingOptions{}.level));
+            stored_bytes += static_cast<double>(frame.size());
+            cooked_bytes += static_cast<double>(bytes.size());
+            files_.push_back({.frame = std::move(frame), .out = Bytes(bytes.size())});
+        }
+        std::ranges::sort(files_, std::greater(), [](const File& file) { return file.out.size(); });
+    }
+
+    /// On every core, and into memory that is already mapped. Nothing is read from a file, or checked.
+    void decompress() {
+        std::atomic<std::size_t> next = 0;
+        std::vector<std::jthread> threads(std::thread::hardware_concurrency());
+        for (std::jthread& thread : threads) {
+            thread = std::jthread([&] {
+                const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+                for (std::size_t index = next++; index < files_.size(); index = next++) {
+                    auto& [frame, out] = files_[index];
+                    ZSTD_decompressDCtx(context.get(), out.data(), out.size(), frame.data(), frame.size());
+                }
+            });
+        }
+    }
+
+    double stored_bytes = 0;
+    double cooked_bytes = 0;
+
+private:
+    struct File {
+        Bytes frame;
+        Bytes out;
+    };
+    std::vector<File> files_;
+};
+
+/// Every asset, from opening the server to ready; freeing them is left out, as it is for zstd.
+void load_compressed_pack(benchmark::State& state, bool from_corpus) {
+    if (from_corpus && !testing::has_corpus()) {
+        state.SkipWithMessage("no corpus");
+        return;
+    }
+    const testing::TempFolder scratch;
+    for (std::uint64_t seed = 0; !from_corpus && seed < 8; ++seed) {
+        scratch.write(formatted("art/{}.jpg", seed), testing::jpeg_file(testing::photo_image(2048, 2048, seed)));
+    }
+    // Some of the corpus may fail to cook; the rest is enough.
+    testing::run_galley(
+        {"cook", from_corpus ? testing::corpus() / "models" : scratch / "art", "-o", scratch / "cooked"});
+    const auto summary = must(pack(*folder_source(scratch / "cooked"), {}, scratch / "all.gpak"));
+    ZstdFiles files(scratch / "cooked");
+    Best zstd;
+    Best ours;
+    for ([[maybe_unused]] auto _ : state) {
+        zstd.time([&] { files.decompress(); });
+        std::optional<Server> server;
+        std::vector<AnyHandle> handles;
+        ours.time([&] {
+            server = must(Server::open({.source = pack_source(scratch / "all.gpak")}));
+            const format::Manifest manifest = server->manifest();
+            for (const auto& entry : manifest.entries()) handles.push_back(server->load(entry.kind, entry.id));
+            server->wait_all();
+            if (server->progress().failed > 0) throw std::runtime_error("an asset failed to load");
+        });
+    }
+    state.counters = {{"MB", files.cooked_bytes / 1e6},
+                      {"GB_per_s", files.cooked_bytes / 1e9 / ours.wall_s},
+                      {"share_of_zstd_speed", zstd.wall_s / ours.wall_s},
+                      {"share_by_cpu", zstd.cpu_s / ours.cpu_s},
+                      {"size_over_zstd", static_cast<double>(summary.file_bytes) / files.stored_bytes}};
+}
+
 // ---- With many assets loaded
 
 /// A server of each API, watching its folder, with every asset loaded. The handles are in random order.
@@ -237,9 +344,9 @@ struct Loaded {
     Loaded(Api api, std::size_t count) : assets(count) {
         testing::Random random(1);
         for (const AssetId id : assets.ids) {
-            if (api == Api::cpp) handles.push_back(server.load<Raw>(id));
+            if (api == Api::cpp) handles.push_back(server.load<Texture>(id));
             weak.push_back(api == Api::cpp ? handles.back().weak().bits
-                                           : galley_load_id(c.server, GALLEY_RAW, id.value, GALLEY_NORMAL));
+                                           : galley_load_id(c.server, GALLEY_TEXTURE, id.value, GALLEY_NORMAL));
             const std::size_t other = random.below(weak.size());
             std::swap(weak.back(), weak[other]);
             if (api == Api::cpp) std::swap(handles.back(), handles[other]);
@@ -252,7 +359,7 @@ struct Loaded {
     Server server = must(
         Server::open({.source = folder_source(assets.folder.path()), .watch_interval = std::chrono::milliseconds(50)}));
     CServer c{assets.folder.path(), 50};
-    std::vector<Handle<Raw>> handles;
+    std::vector<Handle<Texture>> handles;
     std::vector<galley_handle> weak;
 };
 
@@ -264,18 +371,17 @@ void resolve_each(benchmark::State& state, const auto& handles, const auto& reso
 
 void resolve_handle(benchmark::State& state) {
     const Loaded loaded(Api::cpp, state.range());
-    resolve_each(state, loaded.handles, [](const Handle<Raw>& handle) { return handle.get(); });
+    resolve_each(state, loaded.handles, [](const Handle<Texture>& handle) { return handle.get(); });
 }
 
 void resolve_weak(benchmark::State& state, Api api) {
     const Loaded loaded(api, state.range());
     if (api == Api::cpp) {
         resolve_each(state, loaded.weak,
-                     [&](std::uint64_t bits) { return loaded.server.get(WeakHandle<Raw>{{bits}}); });
+                     [&](std::uint64_t bits) { return loaded.server.get(WeakHandle<Texture>{{bits}}); });
     } else {
-        galley_bytes bytes{};
         resolve_each(state, loaded.weak,
-                     [&](galley_handle handle) { return galley_get_bytes(loaded.c.server, handle, &bytes); });
+                     [&](galley_handle handle) { return galley_get_texture(loaded.c.server, handle); });
     }
 }
 
@@ -328,6 +434,9 @@ void register_for(Api api, std::string_view suffix) {
     benchmark::RegisterBenchmark(name("open_manifest_100000"), open_manifest, api)
         ->Iterations(100)
         ->Unit(benchmark::kMillisecond);
+    benchmark::RegisterBenchmark(name("open_pack_100000_load_one"), open_pack_and_load_one, api)
+        ->Iterations(100)
+        ->Unit(benchmark::kMillisecond);
     for (const std::int64_t count : {100, 100'000}) {
         benchmark::RegisterBenchmark(name("resolve_weak"), resolve_weak, api)->Arg(count)->Iterations(20'000'000);
         benchmark::RegisterBenchmark(name("idle_update"), idle_update, api)->Arg(count)->Iterations(20'000'000);
@@ -339,6 +448,14 @@ const bool registered = (register_for(Api::cpp, "cpp"), register_for(Api::c, "c"
 BENCHMARK(resolve_handle)->Name("runtime/resolve_handle")->Arg(100)->Arg(100'000)->Iterations(20'000'000);
 BENCHMARK(idle_poll)->Name("runtime/idle_poll")->Arg(100)->Iterations(100'000);
 BENCHMARK(verify_gigabyte)->Name("runtime/verify_1GB")->Iterations(5)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(load_compressed_pack, generated, false)
+    ->Name("runtime/load_pack/generated")
+    ->Iterations(30)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(load_compressed_pack, corpus, true)
+    ->Name("runtime/load_pack/corpus")
+    ->Iterations(30)
+    ->Unit(benchmark::kMillisecond);
 BENCHMARK(write_manifest)
     ->Name("runtime/write_manifest")
     ->Arg(10'000)

@@ -1,9 +1,13 @@
 #include "galley/runtime/executor.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
+#include <exception>
 #include <thread>
 #include <vector>
+
+#include "parallel.hpp"
 
 namespace galley::runtime {
 namespace {
@@ -59,11 +63,65 @@ private:
     std::vector<std::jthread> threads_;
 };
 
+/// Shared with its helpers, which may start long after it has ended. They then find no step left, and leave `work`
+/// alone.
+class Loop {
+public:
+    Loop(std::size_t count, const std::function<void(std::size_t)>& work) : count_(count), work_(&work) {}
+
+    void take_steps() {
+        for (std::size_t step = next_++; step < count_; step = next_++) {
+            try {
+                (*work_)(step);
+            } catch (...) {
+                if (!failed_.exchange(true)) failure_ = std::current_exception();
+            }
+            if (++done_ == count_) done_.notify_all();
+        }
+    }
+
+    void finish() {
+        take_steps();
+        for (std::size_t done = done_; done != count_; done = done_) done_.wait(done);
+        if (failure_) std::rethrow_exception(failure_);
+    }
+
+private:
+    const std::size_t count_;
+    const std::function<void(std::size_t)>* work_;
+    std::atomic<std::size_t> next_ = 0;
+    std::atomic<std::size_t> done_ = 0;
+    std::atomic<bool> failed_ = false;
+    std::exception_ptr failure_;
+};
+
 }  // namespace
 
+format::ForEach for_each_on(Executor& executor, unsigned helpers) {
+    return [&executor, helpers](std::size_t count, const std::function<void(std::size_t)>& work) {
+        const auto loop = std::make_shared<Loop>(count, work);
+        try {
+            for (std::size_t helper = 0; helper < helpers && helper + 1 < count; ++helper) {
+                executor.submit([loop] { loop->take_steps(); });
+            }
+        } catch (...) {
+            // The helpers that did start use the caller's stack.
+            loop->finish();
+            throw;
+        }
+        loop->finish();
+    };
+}
+
+Crew::Crew(unsigned threads) {
+    if (threads == 0) threads = std::thread::hardware_concurrency();
+    if (threads <= 1) return;
+    pool_ = thread_pool(threads - 1);
+    for_each_ = for_each_on(*pool_, threads - 1);
+}
+
 std::unique_ptr<Executor> thread_pool(unsigned threads) {
-    return std::make_unique<ThreadPool>(threads > 0 ? threads
-                                                    : std::clamp(std::thread::hardware_concurrency(), 2u, 8u));
+    return std::make_unique<ThreadPool>(threads > 0 ? threads : std::max(std::thread::hardware_concurrency(), 2u));
 }
 
 void ManualExecutor::submit(Job job) {

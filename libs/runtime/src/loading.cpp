@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "galley/format/cooked_folder.hpp"
+#include "galley/format/codes.hpp"
 
 namespace galley::runtime {
 namespace {
@@ -87,14 +87,14 @@ Result<Resource> upload_to(Uploader& uploader, const Shader& shader, std::string
 template <class T>
 concept Uploadable = requires(T asset) { asset.resource; };
 
-Result<> check_bytes(std::span<const std::byte> bytes, const format::ManifestEntry& entry) {
+Result<> check_bytes(std::span<const std::byte> bytes, const Snapshot& snapshot, const format::ManifestEntry& entry) {
     if (bytes.size() != entry.size) {
         return fail(codes::asset_damaged, "{} has {} bytes, and the manifest says {}; cook again to repair it",
-                    format::cooked_file(entry.kind, entry.hash), bytes.size(), entry.size);
+                    snapshot.place_of(entry), bytes.size(), entry.size);
     }
     if (hash_bytes(bytes) != entry.hash) {
-        return fail(codes::asset_damaged, "{} has changed since it was cooked; cook again to repair it",
-                    format::cooked_file(entry.kind, entry.hash));
+        return fail(codes::asset_damaged, "{} has changed since it was written; cook or pack again to repair it",
+                    snapshot.place_of(entry));
     }
     return {};
 }
@@ -156,12 +156,20 @@ std::uint64_t size_of(const AnyAsset& asset) {
     return std::visit(size, asset);
 }
 
-Result<AnyAsset> read_asset(Source& source, const format::ManifestEntry& entry) {
+Result<SnapshotPtr> whole_snapshot(Source& source) {
+    GALLEY_TRY_ASSIGN(SnapshotPtr snapshot, catching([&] { return source.snapshot(); }));
+    if (!snapshot->patch()) return snapshot;
+    return fail(codes::format_wrong_base, "{} is a patch; mount it over the pack that it was made from",
+                snapshot->place_of({}));
+}
+
+Result<AnyAsset> read_asset(const Snapshot& snapshot, const format::ManifestEntry& entry,
+                            const format::ForEach& for_each) {
     return catching([&]() -> Result<AnyAsset> {
-        Result<SharedBytes> bytes = source.read(entry);
-        Result<> intact = bytes ? check_bytes(*bytes, entry) : std::unexpected(bytes.error());
+        Result<SharedBytes> bytes = snapshot.read(entry, for_each);
+        Result<> intact = bytes ? check_bytes(*bytes, snapshot, entry) : std::unexpected(bytes.error());
         if (!intact) {
-            source.watch_for_repair(entry);
+            snapshot.watch_for_repair(entry);
             return std::unexpected(std::move(intact).error());
         }
         return decode_asset(entry.kind, *std::move(bytes));

@@ -23,8 +23,12 @@ namespace galley::runtime {
 /// The cooked size, for an asset that no manifest lists.
 [[nodiscard]] std::uint64_t size_of(const AnyAsset& asset);
 
+/// The source's newest snapshot, unless it is a patch with no base.
+[[nodiscard]] Result<SnapshotPtr> whole_snapshot(Source& source);
+
 /// Reads, checks size and hash, and decodes. An error does not name the asset: several may share these bytes.
-[[nodiscard]] Result<AnyAsset> read_asset(Source& source, const format::ManifestEntry& entry);
+[[nodiscard]] Result<AnyAsset> read_asset(const Snapshot& snapshot, const format::ManifestEntry& entry,
+                                          const format::ForEach& for_each);
 
 /// The asset's parts: sorted, each once.
 [[nodiscard]] std::vector<format::AssetReference> references_of(const AnyAsset& asset);

@@ -35,7 +35,7 @@ private:
 class Registry : public std::enable_shared_from_this<Registry> {
 public:
     /// The options must have a source and an executor.
-    Registry(ServerOptions options, format::Manifest manifest);
+    Registry(ServerOptions options, SnapshotPtr snapshot);
 
     // As Server and AnyHandle describe them.
     [[nodiscard]] AnyHandle load(AssetKind kind, std::string_view name, Priority priority);
@@ -115,7 +115,7 @@ private:
     bool read_one(Lock& lock);
     [[nodiscard]] static bool can_finish(Slot& slot);
     void queue_if_finishable(Slot& slot);
-    void adopt(format::Manifest manifest);
+    void adopt(SnapshotPtr snapshot);
     void refresh(Slot& slot);
 
     // Updating.
@@ -139,6 +139,7 @@ private:
 
     Uploader* const uploader_;
     Executor* const executor_;
+    const format::ForEach for_each_;
     const std::uint64_t memory_budget_bytes_;
     const AssetPaths paths_;
 
@@ -155,7 +156,7 @@ private:
     /// Threads that are inside the source or the executor, which shutdown must wait for.
     std::size_t workers_ = 0;
 
-    format::Manifest manifest_;
+    SnapshotPtr snapshot_;
     VersionStore versions_;
     SlotTable slots_;
     Index by_id_;

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <thread>
 
 #include "loading.hpp"
+#include "parallel.hpp"
 #include "registry.hpp"
 
 namespace galley::runtime::detail {
@@ -21,13 +23,14 @@ void erase_from(auto& index, const Slot& slot, AssetId key) {
 
 }  // namespace
 
-Registry::Registry(ServerOptions options, format::Manifest manifest)
+Registry::Registry(ServerOptions options, SnapshotPtr snapshot)
     : uploader_(options.uploader),
       executor_(options.executor),
+      for_each_(for_each_on(*executor_, std::max(std::thread::hardware_concurrency(), 1u) - 1)),
       memory_budget_bytes_(options.memory_budget_bytes),
       paths_(std::move(options.paths)),
       source_(std::move(options.source)),
-      manifest_(std::move(manifest)),
+      snapshot_(std::move(snapshot)),
       slots_(*this) {}
 
 AnyHandle Registry::load(AssetKind kind, std::string_view name, Priority priority) {
@@ -52,7 +55,8 @@ Result<AnyHandle> Registry::add(AnyAsset asset, std::string_view name) {
     const std::uint64_t size = size_of(asset);
     Lock lock(mutex_);
     if (stopped_) return fail(codes::asset_no_handle, "cannot add an asset: the server has shut down");
-    if (!name.empty() && (manifest_.find(normal_name) || find_made(by_name_, AssetId::from_name(normal_name)))) {
+    if (!name.empty() &&
+        (snapshot_->manifest().find(normal_name) || find_made(by_name_, AssetId::from_name(normal_name)))) {
         return fail(codes::asset_name_taken, "an asset is already named '{}'; choose another name", name);
     }
     Slot& slot = slot_for_code(kind_of(asset), normal_name);
@@ -90,12 +94,8 @@ void Registry::reload(const AnyHandle& handle) {
 
 Result<bool> Registry::poll() {
     const std::scoped_lock one_at_a_time(source_mutex_);
-    if (!source_) return false;
-    auto newer = catching([&]() -> Result<std::optional<format::Manifest>> {
-        if (!source_->changed()) return std::nullopt;
-        return source_->manifest();
-    });
-    if (newer && !*newer) return false;
+    if (!source_ || !catching([&] { return Result<bool>(source_->changed()); }).value_or(true)) return false;
+    Result<SnapshotPtr> newer = whole_snapshot(*source_);
 
     Lock lock(mutex_);
     if (stopped_) return false;
@@ -103,7 +103,7 @@ Result<bool> Registry::poll() {
         announce(Change::manifest_failed, nullptr, newer.error());
         return std::unexpected(std::move(newer).error());
     }
-    adopt(**std::move(newer));  // NOLINT(bugprone-unchecked-optional-access): checked above, through the Result
+    adopt(*std::move(newer));
     submit_reads(lock);
     return true;
 }
@@ -167,7 +167,7 @@ MemoryUse Registry::memory_use() const {
 
 format::Manifest Registry::manifest() const {
     const Lock lock(mutex_);
-    return manifest_;
+    return snapshot_->manifest();
 }
 
 Slot* Registry::held_slot(AnyWeakHandle weak) {
@@ -184,7 +184,7 @@ Slot* Registry::find_by_name(AssetKind kind, std::string_view name, Priority pri
         share(*slot, priority);
         return slot;
     }
-    const auto entry = manifest_.find(name);
+    const auto entry = snapshot_->manifest().find(name);
     return entry ? &acquire(kind, entry->id, priority) : nullptr;
 }
 
@@ -243,7 +243,7 @@ Slot& Registry::slot_for_code(AssetKind kind, const std::string& name) {
     const AssetId name_id = AssetId::from_name(name);
     AssetId id = name_id;
     // A moved asset keeps the id of its old name.
-    if (name.empty() || manifest_.find(id)) id = name_id.part(formatted("made in code/{}", ++made_count_));
+    if (name.empty() || snapshot_->manifest().find(id)) id = name_id.part(formatted("made in code/{}", ++made_count_));
 
     Slot* slot = name.empty() ? nullptr : find_in(by_name_, kind, name_id);
     if (!slot) slot = find_in(by_id_, kind, id);
@@ -311,7 +311,7 @@ void Registry::doom(Slot& slot) {
 
 /// Also fills in the slot's name or id, and follows a move.
 Result<format::ManifestEntry> Registry::look_up(Slot& slot) {
-    const auto entry = slot.id ? manifest_.find(slot.id) : manifest_.find(slot.name);
+    const auto entry = slot.id ? snapshot_->manifest().find(slot.id) : snapshot_->manifest().find(slot.name);
     if (!entry) {
         const Slot* const made =
             slot.id ? find_made(by_id_, slot.id) : find_made(by_name_, AssetId::from_name(slot.name));
@@ -335,7 +335,7 @@ void Registry::start(Slot& slot, Priority priority, bool may_share) {
     Result<format::ManifestEntry> entry = look_up(slot);
     slot.hash = entry ? entry->hash : Hash{};
     want(slot,
-         entry ? versions_.request(manifest_, *entry, priority, may_share)
+         entry ? versions_.request(snapshot_, *entry, priority, may_share)
                : versions_.make_failed(std::move(entry).error()),
          priority);
 }
@@ -395,7 +395,7 @@ void Registry::submit_reads(Lock& lock) {
 bool Registry::read_one(Lock& lock) {
     VersionPtr version = stopped_ ? nullptr : versions_.begin_read();
     if (!version) return false;
-    Result<AnyAsset> asset = as_worker(lock, [&] { return read_asset(*source_, version->entry); });
+    Result<AnyAsset> asset = as_worker(lock, [&] { return read_asset(*version->snapshot, version->entry, for_each_); });
     version->end_read(std::move(asset));
     for (Slot* const slot : std::exchange(version->waiters, {})) {
         if (slot->wanted == version && !stopped_) link_wanted_parts(*slot);
@@ -423,9 +423,10 @@ void Registry::queue_if_finishable(Slot& slot) {
     ask_for_update();
 }
 
-void Registry::adopt(format::Manifest manifest) {
-    if (manifest.checksum() != manifest_.checksum()) announce(Change::manifest_changed, nullptr);
-    manifest_ = std::move(manifest);
+void Registry::adopt(SnapshotPtr snapshot) {
+    if (snapshot->manifest().checksum() != snapshot_->manifest().checksum())
+        announce(Change::manifest_changed, nullptr);
+    snapshot_ = std::move(snapshot);
     for (std::size_t index = 0; index < slots_.size(); ++index) {
         Slot& slot = slots_[index];
         if ((slot.use == Use::held || slot.use == Use::cached) && !slot.made_in_code) refresh(slot);

@@ -95,7 +95,7 @@ std::vector<Leak> Registry::shutdown() {
     needs_update_.store(false, std::memory_order_release);
     free_unheld(lock);
     // The old manifest's lock would keep a cook from deleting its files.
-    if (auto empty = MemorySource().manifest()) manifest_ = *std::move(empty);
+    if (auto empty = MemorySource().snapshot()) snapshot_ = *std::move(empty);
     lock.unlock();
 
     const std::scoped_lock no_poll(source_mutex_);

@@ -81,7 +81,7 @@ struct Server::Threads {
 
 Result<Server> Server::open(ServerOptions options) {
     if (!options.source) options.source = std::make_shared<MemorySource>();
-    GALLEY_TRY_ASSIGN(format::Manifest manifest, catching([&] { return options.source->manifest(); }));
+    GALLEY_TRY_ASSIGN(SnapshotPtr snapshot, whole_snapshot(*options.source));
     auto threads = std::make_unique<Threads>();
     if (!options.executor) {
         threads->pool = thread_pool();
@@ -89,7 +89,7 @@ Result<Server> Server::open(ServerOptions options) {
     }
     const std::chrono::milliseconds interval = options.watch_interval;
     std::function<void(const Leak&)> on_leak = options.on_leak ? std::move(options.on_leak) : print_leak;
-    auto registry = std::make_shared<detail::Registry>(std::move(options), std::move(manifest));
+    auto registry = std::make_shared<detail::Registry>(std::move(options), std::move(snapshot));
     if (interval.count() > 0) threads->watcher = std::jthread(watch, std::ref(*registry), interval);
     return Server(std::move(registry), std::move(threads), std::move(on_leak));
 }

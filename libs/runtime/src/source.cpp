@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
-#include "galley/core/codes.hpp"
 #include "galley/core/file.hpp"
 #include "galley/format/cooked_folder.hpp"
 
@@ -29,78 +29,166 @@ Stamp stamp_of(const fs::path& path) {
             status.st_ctim.tv_nsec};
 }
 
-class FolderSource final : public Source {
+/// Absolute, because a game may change its working folder later.
+fs::path anchored(const fs::path& path) {
+    std::error_code error;
+    const fs::path absolute = fs::absolute(path, error);
+    return error ? path : absolute;
+}
+
+/// The files of a folder that were missing or damaged, each as it was last seen.
+struct BrokenFiles {
+    std::mutex mutex;
+    std::map<fs::path, Stamp> stamps;
+};
+
+class FolderSnapshot final : public Snapshot {
 public:
-    explicit FolderSource(fs::path folder)
-        : folder_(std::move(folder)), manifest_path_(folder_ / format::manifest_file_name) {}
+    FolderSnapshot(format::Manifest manifest, fs::path folder, std::shared_ptr<BrokenFiles> broken)
+        : Snapshot(std::move(manifest)), folder_(std::move(folder)), broken_(std::move(broken)) {}
 
-    Result<format::Manifest> manifest() override {
-        // Taken first: a manifest that arrives during the read then counts as a change.
-        if (const Stamp stamp = stamp_of(manifest_path_); std::exchange(manifest_stamp_, stamp) != stamp) {
-            const std::scoped_lock lock(mutex_);
-            broken_.clear();
-        }
-        return format::open_manifest(folder_);
-    }
-
-    bool changed() override {
-        bool any = stamp_of(manifest_path_) != manifest_stamp_;
-        const std::scoped_lock lock(mutex_);
-        for (auto& [path, seen] : broken_) {
-            const Stamp stamp = stamp_of(path);
-            any |= std::exchange(seen, stamp) != stamp;
-        }
-        return any;
-    }
-
-    Result<SharedBytes> read(const format::ManifestEntry& entry) override {
+    [[nodiscard]] Result<SharedBytes> read(const format::ManifestEntry& entry,
+                                           const format::ForEach& /*for_each*/) const override {
         // Below this a copy is faster than a mapping, and a process may have only some 65,000 mappings.
         constexpr std::uint64_t smallest_mapped = 256 << 10;
-        const fs::path path = path_of(entry);
-        if (entry.size < smallest_mapped) return read_file(path);
-        GALLEY_TRY_ASSIGN(SharedBytes mapped, map_file(path));
+        if (entry.size < smallest_mapped) return read_file(place_of(entry));
+        GALLEY_TRY_ASSIGN(SharedBytes mapped, map_file(place_of(entry)));
         // One call maps it all, with full read-ahead. If it fails, the pages come in as they are touched.
         ::madvise(const_cast<std::byte*>(mapped.data()), std::min<std::uint64_t>(mapped.size(), entry.size),
                   MADV_POPULATE_READ);
         return mapped;
     }
 
-    /// The stamp starts as that of no file, not as the file's own: it may have been repaired since it was read.
-    void watch_for_repair(const format::ManifestEntry& entry) override {
-        const std::scoped_lock lock(mutex_);
-        broken_.try_emplace(path_of(entry));
-    }
-
-private:
-    [[nodiscard]] fs::path path_of(const format::ManifestEntry& entry) const {
+    [[nodiscard]] std::string place_of(const format::ManifestEntry& entry) const override {
         return folder_ / format::cooked_file(entry.kind, entry.hash);
     }
 
-    const fs::path folder_;
-    const fs::path manifest_path_;
+    /// The stamp starts as that of no file, not as the file's own: it may have been repaired since it was read.
+    void watch_for_repair(const format::ManifestEntry& entry) const override {
+        const std::scoped_lock lock(broken_->mutex);
+        broken_->stamps.try_emplace(place_of(entry));
+    }
+
+private:
+    fs::path folder_;
+    std::shared_ptr<BrokenFiles> broken_;
+};
+
+class FolderSource final : public Source {
+public:
+    explicit FolderSource(fs::path folder)
+        : folder_(std::move(folder)), manifest_path_(folder_ / format::manifest_file_name) {}
+
+    Result<SnapshotPtr> snapshot() override {
+        // Taken first: a manifest that arrives during the read then counts as a change.
+        if (const Stamp stamp = stamp_of(manifest_path_); std::exchange(manifest_stamp_, stamp) != stamp) {
+            const std::scoped_lock lock(broken_->mutex);
+            broken_->stamps.clear();
+        }
+        GALLEY_TRY_ASSIGN(format::Manifest manifest, format::open_manifest(folder_));
+        return std::make_shared<FolderSnapshot>(std::move(manifest), folder_, broken_);
+    }
+
+    bool changed() override {
+        bool any = stamp_of(manifest_path_) != manifest_stamp_;
+        const std::scoped_lock lock(broken_->mutex);
+        for (auto& [path, seen] : broken_->stamps) {
+            const Stamp stamp = stamp_of(path);
+            any |= std::exchange(seen, stamp) != stamp;
+        }
+        return any;
+    }
+
+private:
+    fs::path folder_;
+    fs::path manifest_path_;
     Stamp manifest_stamp_{};
-    std::mutex mutex_;
-    std::map<fs::path, Stamp> broken_;
+    std::shared_ptr<BrokenFiles> broken_ = std::make_shared<BrokenFiles>();
+};
+
+class PackSnapshot final : public Snapshot {
+public:
+    PackSnapshot(format::Pack pack, fs::path file)
+        : Snapshot(pack.manifest()), pack_(std::move(pack)), file_(std::move(file)) {}
+
+    [[nodiscard]] Result<SharedBytes> read(const format::ManifestEntry& entry,
+                                           const format::ForEach& for_each) const override {
+        return pack_.read(entry.id, for_each);
+    }
+
+    [[nodiscard]] std::string place_of(const format::ManifestEntry& /*entry*/) const override { return file_; }
+    [[nodiscard]] Result<> check() const override { return pack_.check(); }
+
+    [[nodiscard]] const format::Patch* patch() const override {
+        const std::optional<format::Patch>& patch = pack_.patch();
+        return patch ? &*patch : nullptr;
+    }
+
+private:
+    format::Pack pack_;
+    fs::path file_;
+};
+
+class PackSource final : public Source {
+public:
+    PackSource(fs::path file, const format::PackLimits& limits) : file_(std::move(file)), limits_(limits) {}
+
+    Result<SnapshotPtr> snapshot() override {
+        stamp_ = stamp_of(file_);
+        GALLEY_TRY_ASSIGN(format::Pack pack, format::Pack::open(file_, limits_));
+        return std::make_shared<PackSnapshot>(std::move(pack), file_);
+    }
+
+    bool changed() override { return stamp_of(file_) != stamp_; }
+
+private:
+    fs::path file_;
+    format::PackLimits limits_;
+    Stamp stamp_{};
+};
+
+class MemorySnapshot final : public Snapshot {
+public:
+    MemorySnapshot(format::Manifest manifest, std::unordered_map<AssetId, SharedBytes> contents)
+        : Snapshot(std::move(manifest)), contents_(std::move(contents)) {}
+
+    [[nodiscard]] Result<SharedBytes> read(const format::ManifestEntry& entry,
+                                           const format::ForEach& /*for_each*/) const override {
+        return contents_.at(entry.id);
+    }
+
+private:
+    std::unordered_map<AssetId, SharedBytes> contents_;
 };
 
 }  // namespace
 
 std::shared_ptr<Source> folder_source(const fs::path& folder) {
-    // Absolute, because a game may change its working folder later.
+    return std::make_shared<FolderSource>(anchored(folder));
+}
+
+std::shared_ptr<Source> pack_source(const fs::path& file, const format::PackLimits& limits) {
+    return std::make_shared<PackSource>(anchored(file), limits);
+}
+
+std::shared_ptr<Source> source_at(const fs::path& path, const format::PackLimits& limits) {
     std::error_code error;
-    const fs::path absolute = fs::absolute(folder, error);
-    return std::make_shared<FolderSource>(error ? folder : absolute);
+    const fs::file_status status = fs::status(path, error);
+    const bool is_pack = fs::exists(status) ? !fs::is_directory(status) : extension_of(path.native()) == ".gpak";
+    return is_pack ? pack_source(path, limits) : folder_source(path);
 }
 
 AssetId MemorySource::put(AssetKind kind, std::string_view name, SharedBytes bytes, std::vector<AssetId> dependencies,
                           AssetId id) {
     std::string normal_name = normalized(name);
     if (!id) id = AssetId::from_name(normal_name);
-    const Hash hash = hash_bytes(bytes);
+    Stored asset{.id = id,
+                 .kind = kind,
+                 .hash = hash_bytes(bytes),
+                 .bytes = std::move(bytes),
+                 .dependencies = std::move(dependencies)};
     const std::scoped_lock lock(mutex_);
-    contents_.try_emplace(hash, std::move(bytes));
-    assets_.insert_or_assign(std::move(normal_name),
-                             Stored{.id = id, .kind = kind, .hash = hash, .dependencies = std::move(dependencies)});
+    assets_.insert_or_assign(std::move(normal_name), std::move(asset));
     changed_ = true;
     return id;
 }
@@ -110,21 +198,22 @@ void MemorySource::remove(std::string_view name) {
     changed_ |= assets_.erase(normalized(name)) > 0;
 }
 
-Result<format::Manifest> MemorySource::manifest() {
+Result<SnapshotPtr> MemorySource::snapshot() {
     const std::scoped_lock lock(mutex_);
     changed_ = false;
     std::vector<format::ManifestEntry> entries;
-    entries.reserve(assets_.size());
+    std::unordered_map<AssetId, SharedBytes> contents;
     for (const auto& [name, asset] : assets_) {
         entries.push_back({.id = asset.id,
                            .kind = asset.kind,
                            .name = name,
                            .hash = asset.hash,
-                           .size = contents_[asset.hash].size(),
+                           .size = asset.bytes.size(),
                            .dependencies = asset.dependencies});
+        contents.emplace(asset.id, asset.bytes);
     }
-    GALLEY_TRY_ASSIGN(Bytes bytes, format::write_manifest(entries));
-    return format::Manifest::open(SharedBytes(std::move(bytes)));
+    GALLEY_TRY_ASSIGN(format::Manifest manifest, format::Manifest::create(entries));
+    return std::make_shared<MemorySnapshot>(std::move(manifest), std::move(contents));
 }
 
 bool MemorySource::changed() {
@@ -132,13 +221,28 @@ bool MemorySource::changed() {
     return changed_;
 }
 
-Result<SharedBytes> MemorySource::read(const format::ManifestEntry& entry) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = contents_.find(entry.hash);
-    if (found == contents_.end())
-        return fail(codes::file_not_found, "no bytes have the hash {}", to_string(entry.hash));
-    return found->second;
-}
+class GatedSource::Gated final : public Snapshot {
+public:
+    Gated(GatedSource& gates, SnapshotPtr inner)
+        : Snapshot(inner->manifest()), gates_(&gates), inner_(std::move(inner)) {}
+
+    [[nodiscard]] Result<SharedBytes> read(const format::ManifestEntry& entry,
+                                           const format::ForEach& for_each) const override {
+        gates_->pass(entry.name);
+        return inner_->read(entry, for_each);
+    }
+
+    [[nodiscard]] std::string place_of(const format::ManifestEntry& entry) const override {
+        return inner_->place_of(entry);
+    }
+    void watch_for_repair(const format::ManifestEntry& entry) const override { inner_->watch_for_repair(entry); }
+    [[nodiscard]] Result<> check() const override { return inner_->check(); }
+    [[nodiscard]] const format::Patch* patch() const override { return inner_->patch(); }
+
+private:
+    GatedSource* gates_;
+    SnapshotPtr inner_;
+};
 
 void GatedSource::close(std::string_view name) {
     const std::scoped_lock lock(mutex_);
@@ -161,13 +265,16 @@ std::vector<std::string> GatedSource::reads() {
     return reads_;
 }
 
-Result<SharedBytes> GatedSource::read(const format::ManifestEntry& entry) {
+Result<SnapshotPtr> GatedSource::snapshot() {
+    GALLEY_TRY_ASSIGN(SnapshotPtr inner, inner_->snapshot());
+    return std::make_shared<Gated>(*this, std::move(inner));
+}
+
+void GatedSource::pass(std::string_view name) {
     std::unique_lock lock(mutex_);
-    reads_.emplace_back(entry.name);
+    reads_.emplace_back(name);
     moved_.notify_all();
-    moved_.wait(lock, [&] { return !closed_.contains(entry.name); });
-    lock.unlock();
-    return inner_->read(entry);
+    moved_.wait(lock, [&] { return !closed_.contains(name); });
 }
 
 }  // namespace galley::runtime

@@ -1,12 +1,11 @@
 #include "galley/runtime/verify.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <thread>
 #include <tuple>
 #include <unordered_map>
 
 #include "loading.hpp"
+#include "parallel.hpp"
 
 namespace galley::runtime {
 namespace {
@@ -20,8 +19,8 @@ struct File {
     std::optional<format::Model> model{};
 };
 
-void read_file_of(Source& source, File& file) {
-    Result<AnyAsset> asset = read_asset(source, file.entry);
+void read_file_of(const Snapshot& snapshot, File& file, const format::ForEach& for_each) {
+    Result<AnyAsset> asset = read_asset(snapshot, file.entry, for_each);
     if (!asset) {
         file.error = std::move(asset).error();
         return;
@@ -31,39 +30,35 @@ void read_file_of(Source& source, File& file) {
     if (const auto* model = std::get_if<Model>(&*asset)) file.model = model->data;
 }
 
-void read_all(Source& source, std::span<File> files, unsigned threads) {
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
-        for (std::size_t index = next++; index < files.size(); index = next++) read_file_of(source, files[index]);
-    };
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min<std::size_t>(threads, files.size())) helpers.emplace_back(work);
-    work();
-}
-
 class Verifier {
 public:
-    explicit Verifier(format::Manifest manifest) : manifest_(std::move(manifest)) {
-        std::vector<format::ManifestEntry> entries;
-        entries.reserve(manifest_.size());
-        for (std::size_t index = 0; index < manifest_.size(); ++index) entries.push_back(manifest_[index]);
+    explicit Verifier(const Snapshot& snapshot) : snapshot_(&snapshot), manifest_(snapshot.manifest()) {
+        entries_ = manifest_.entries();
+        if (const format::Patch* const patch = snapshot.patch()) {
+            std::erase_if(entries_, [&](const auto& entry) { return static_cast<bool>(patch->reused_from(entry.id)); });
+        }
         // The largest first, so that no thread is left alone with one at the end.
         const auto content = [](const format::ManifestEntry& entry) {
             return std::tie(entry.size, entry.hash, entry.kind);
         };
-        std::ranges::sort(entries, std::greater(), content);
-        for (const format::ManifestEntry& entry : entries) {
+        std::ranges::sort(entries_, std::greater(), content);
+        for (const format::ManifestEntry& entry : entries_) {
             if (files_.empty() || content(files_.back().entry) != content(entry)) files_.push_back({.entry = entry});
             file_of_.emplace(entry.id, files_.size() - 1);
         }
     }
 
-    VerifyReport run(Source& source, unsigned threads) {
-        read_all(source, files_, threads);
-        VerifyReport report{.assets = manifest_.size(), .files = files_.size()};
+    VerifyReport run(const format::ForEach& for_each) {
+        VerifyReport report{.assets = entries_.size(), .files = files_.size()};
+        for_each(1 + files_.size(), [&](std::size_t step) {
+            if (step > 0) {
+                read_file_of(*snapshot_, files_[step - 1], for_each);
+            } else if (Result<> checked = snapshot_->check(); !checked) {
+                report.container_error = std::move(checked).error();
+            }
+        });
         for (const File& file : files_) report.bytes += file.entry.size;
-        for (std::size_t index = 0; index < manifest_.size(); ++index) {
-            const format::ManifestEntry entry = manifest_[index];
+        for (const format::ManifestEntry& entry : entries_) {
             if (const Result<>& checked = check(entry); !checked) {
                 report.failures.push_back({.severity = Severity::error,
                                            .code = checked.error().code,
@@ -85,6 +80,8 @@ private:
     Result<> check_anew(const format::ManifestEntry& entry) {
         const File& file = files_[file_of_[entry.id]];
         if (file.error) return std::unexpected(*file.error);
+        // What a patch refers to is mostly in its base.
+        if (snapshot_->patch()) return {};
         for (const AssetId id : entry.dependencies) {
             if (file_of_.contains(id)) continue;
             return fail(codes::asset_not_found, "it needs the asset {}, which the manifest lacks", to_string(id));
@@ -108,7 +105,9 @@ private:
         return {};
     }
 
+    const Snapshot* snapshot_;
     format::Manifest manifest_;
+    std::vector<format::ManifestEntry> entries_;
     std::vector<File> files_;
     std::unordered_map<AssetId, std::size_t> file_of_;
     std::unordered_map<AssetId, Result<>> verdicts_;
@@ -117,8 +116,8 @@ private:
 }  // namespace
 
 Result<VerifyReport> verify(Source& source, unsigned threads) {
-    GALLEY_TRY_ASSIGN(format::Manifest manifest, source.manifest());
-    return Verifier(std::move(manifest)).run(source, threads > 0 ? threads : std::thread::hardware_concurrency());
+    GALLEY_TRY_ASSIGN(const SnapshotPtr snapshot, source.snapshot());
+    return Verifier(*snapshot).run(Crew(threads).for_each());
 }
 
 }  // namespace galley::runtime

@@ -6,7 +6,7 @@ namespace galley::runtime::detail {
 
 void Version::end_read(Result<AnyAsset> decoded) {
     entry = {.kind = entry.kind, .hash = entry.hash, .size = entry.size};
-    manifest.reset();
+    snapshot.reset();
     stage = decoded ? Stage::decoded : Stage::failed;
     if (decoded) {
         asset = std::make_unique<AnyAsset>(*std::move(decoded));
@@ -25,8 +25,8 @@ Result<> Version::bind_and_upload(Uploader* uploader, std::string_view name) {
     return uploader ? upload(*uploader, *asset, name) : Result<>();
 }
 
-VersionPtr VersionStore::request(const format::Manifest& manifest, const format::ManifestEntry& entry,
-                                 Priority priority, bool may_share) {
+VersionPtr VersionStore::request(const SnapshotPtr& snapshot, const format::ManifestEntry& entry, Priority priority,
+                                 bool may_share) {
     // Of the other kinds that are uploaded, a material depends on its textures and a shader on its name.
     const bool shares = entry.kind == AssetKind::texture || entry.kind == AssetKind::mesh;
     if (shares && may_share) {
@@ -37,7 +37,7 @@ VersionPtr VersionStore::request(const format::Manifest& manifest, const format:
             return existing;
         }
     }
-    VersionPtr version = track({.priority = priority, .entry = entry, .manifest = manifest});
+    VersionPtr version = track({.priority = priority, .entry = entry, .snapshot = snapshot});
     if (shares) shared_[entry.hash] = version;
     to_read_.push(version, priority);
     ++new_reads_;

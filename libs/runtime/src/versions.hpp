@@ -48,9 +48,9 @@ struct Version {
 
     Stage stage = Stage::queued;
     Priority priority = Priority::low;
-    /// Its name and dependencies point into `manifest`, which also keeps the file. Both go once it is read.
+    /// Its name and dependencies point into `snapshot`. Both go once it is read.
     format::ManifestEntry entry{};
-    std::optional<format::Manifest> manifest{};
+    SnapshotPtr snapshot{};
     /// The slots to tell when it has been read. Some may no longer want it.
     std::vector<Slot*> waiters{};
 
@@ -77,8 +77,8 @@ struct Version {
 class VersionStore {
 public:
     /// The version that has these bytes already, if it is a texture or a mesh and `may_share`; else a new one, queued.
-    [[nodiscard]] VersionPtr request(const format::Manifest& manifest, const format::ManifestEntry& entry,
-                                     Priority priority, bool may_share);
+    [[nodiscard]] VersionPtr request(const SnapshotPtr& snapshot, const format::ManifestEntry& entry, Priority priority,
+                                     bool may_share);
 
     /// Versions that need no reading, and share with no other. A copy is decoded, and has no parts yet.
     [[nodiscard]] VersionPtr make(AnyAsset asset, std::uint64_t size);

@@ -250,7 +250,7 @@ TEST_F(OnDisk, HalfAFileLeavesTheLastGoodVersionUntilTheRestComes) {
 TEST_F(OnDisk, AChangedOrMissingFileFailsAndThenRecovers) {
     folder.write(assets.file_of("door#texture/wood"), texture_bytes(66));
     const Handle<Model> door = server.load<Model>("door");
-    EXPECT_TRUE(failed_with(server.wait(door), codes::asset_part_failed, "has changed since it was cooked"));
+    EXPECT_TRUE(failed_with(server.wait(door), codes::asset_part_failed, ".ktx2 has changed"));
     std::filesystem::remove(folder / assets.file_of("door#texture/wood"));
     EXPECT_TRUE(failed_with(server.wait(server.load<Texture>("door#texture/wood")), codes::file_not_found, ".ktx2"));
     folder.write(assets.file_of("door#texture/wood"), texture_bytes(1));

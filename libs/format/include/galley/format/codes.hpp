@@ -13,6 +13,10 @@ inline constexpr std::string_view format_too_new = "format.too-new";
 inline constexpr std::string_view format_damaged = "format.damaged";
 /// The caller's buffer does not start at a multiple of 16 bytes, so the data cannot be used where it lies.
 inline constexpr std::string_view format_misaligned = "format.misaligned";
+/// A pack's index or one of its assets is larger than the reader's limits allow.
+inline constexpr std::string_view format_too_large = "format.too-large";
+/// A patch is used without the pack that it was made from.
+inline constexpr std::string_view format_wrong_base = "format.wrong-base";
 /// What a writer was given contradicts itself, or is more than the format can hold.
 inline constexpr std::string_view format_invalid = "format.invalid";
 

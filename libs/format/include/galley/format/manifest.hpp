@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "galley/core/asset_id.hpp"
 #include "galley/core/bytes.hpp"
@@ -41,11 +42,16 @@ public:
     /// Checks the framing, the checksum and every entry. cooked_folder.hpp opens the manifest of a folder.
     [[nodiscard]] static Result<Manifest> open(SharedBytes bytes);
 
+    /// write_manifest, then open.
+    [[nodiscard]] static Result<Manifest> create(std::span<const ManifestEntry> entries);
+
     [[nodiscard]] std::size_t size() const { return size_; }
 
     /// Entries are sorted by id. `index` must be below size().
     [[nodiscard]] ManifestEntry operator[](std::size_t index) const;
+    [[nodiscard]] std::vector<ManifestEntry> entries() const;
 
+    [[nodiscard]] std::optional<std::size_t> index_of(AssetId id) const;
     [[nodiscard]] std::optional<ManifestEntry> find(AssetId id) const;
 
     /// `name` may be in any Unicode normal form. Letter case matters.
@@ -53,6 +59,9 @@ public:
 
     /// Equal for manifests with the same entries.
     [[nodiscard]] const Hash& checksum() const { return checksum_; }
+
+    /// The whole file.
+    [[nodiscard]] const SharedBytes& bytes() const { return bytes_; }
 
 private:
     Manifest(SharedBytes bytes, const fb::Manifest& root, const Hash& checksum);

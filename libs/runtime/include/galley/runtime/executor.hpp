@@ -21,11 +21,12 @@ public:
 
     /// Runs the job on any thread, later or at once. It is called from any thread, and from inside jobs. Order does
     /// not matter, because each job takes whichever read is most urgent when it starts. A job may block on the disk
-    /// but never waits for another. One that is left when its server shuts down may be run or dropped.
+    /// but never waits for one that has not begun. One that is left when its server shuts down may be run or dropped.
     virtual void submit(Job job) = 0;
 };
 
-/// Zero means a thread for each core, at least 2 and at most 8. Destroying it drops the jobs that have not begun.
+/// Zero means a thread for each core, and at least 2; each starts when it is first needed. Destroying it drops the jobs
+/// that have not begun.
 [[nodiscard]] std::unique_ptr<Executor> thread_pool(unsigned threads = 0);
 
 /// Runs jobs only when told to, on the teller's thread: for exact tests, and for programs with no threads.

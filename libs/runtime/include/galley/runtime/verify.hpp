@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "galley/core/diagnostics.hpp"
 #include "galley/core/error.hpp"
@@ -17,10 +18,15 @@ struct VerifyReport {
     std::uint64_t bytes = 0;
     /// One for each asset that would not load, sorted by name. `source` is the asset's name.
     Diagnostics failures{};
+    /// A pack does not match its own checksums, whether or not an asset suffers.
+    std::optional<Error> container_error{};
+
+    [[nodiscard]] bool sound() const { return failures.empty() && !container_error; }
 };
 
 /// Reads every byte and follows every reference, on `threads` threads (zero: every core). Only models and materials
-/// stay in memory meanwhile. Fails only if there is no readable manifest.
+/// stay in memory meanwhile. Fails only if there is no readable manifest. Of a patch by itself, only the bytes
+/// that it stores are checked: mount it over its base to follow references.
 [[nodiscard]] Result<VerifyReport> verify(Source& source, unsigned threads = 0);
 
 }  // namespace galley::runtime

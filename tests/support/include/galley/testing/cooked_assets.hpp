@@ -110,20 +110,19 @@ struct CookedAssets {
     /// Writes the files that are missing and then replaces the manifest, as a cook does.
     void publish(const std::filesystem::path& folder) const {
         const WriteOptions quickly{.durability = Durability::cached};
-        const format::Manifest manifest = must(source->manifest());
-        std::vector<format::ManifestEntry> entries;
-        for (std::size_t index = 0; index < manifest.size(); ++index) {
-            const format::ManifestEntry& entry = entries.emplace_back(manifest[index]);
+        const runtime::SnapshotPtr snapshot = must(source->snapshot());
+        for (const format::ManifestEntry& entry : snapshot->manifest().entries()) {
             const std::filesystem::path file = folder / format::cooked_file(entry.kind, entry.hash);
             must(create_folders(file.parent_path()));
-            if (!std::filesystem::exists(file)) must(write_file(file, must(source->read(entry)), quickly));
+            if (!std::filesystem::exists(file))
+                must(write_file(file, must(snapshot->read(entry, format::one_by_one)), quickly));
         }
-        must(write_file(folder / format::manifest_file_name, must(format::write_manifest(entries)), quickly));
+        must(write_file(folder / format::manifest_file_name, snapshot->manifest().bytes(), quickly));
     }
 
     /// Relative to the folder.
     [[nodiscard]] std::string file_of(std::string_view name) const {
-        const format::Manifest manifest = must(source->manifest());
+        const format::Manifest manifest = must(source->snapshot())->manifest();
         const format::ManifestEntry entry = must(manifest.find(name));
         return format::cooked_file(entry.kind, entry.hash);
     }
