@@ -165,6 +165,14 @@ enum {
     GALLEY_MAP_COUNT
 };
 
+enum { GALLEY_METALLIC_ROUGHNESS, GALLEY_LAMBERT, GALLEY_CONDUCTOR, GALLEY_COATED_DIFFUSE };
+
+/* Physical constants that a source gives beside its glTF parameters, for a path tracer or a light baker. */
+typedef struct galley_optics {
+    uint8_t model;
+    float ior[3], extinction[3], ggx_alpha[2], coating_ior, coating_thickness;
+} galley_optics;
+
 /* Meanings are those of glTF 2.0 and its KHR_materials extensions. Colours are linear. */
 typedef struct galley_material_parameters {
     float base_color[4], metallic, roughness, normal_scale, occlusion_strength, emissive[3], emissive_strength;
@@ -177,6 +185,7 @@ typedef struct galley_material_parameters {
     float sheen_color[3], sheen_roughness;
     float iridescence, iridescence_ior, iridescence_thickness_min_nm, iridescence_thickness_max_nm;
     float anisotropy, anisotropy_rotation_rad;
+    galley_optics optics;
 } galley_material_parameters;
 
 typedef struct galley_map {
@@ -209,6 +218,9 @@ typedef struct galley_model_info {
     uint32_t default_scene;
     galley_box bounds;
     const char* extras;
+    /* Multiplies the equirectangular texture with this id, or with none is a uniform sky. Black is no environment. */
+    float environment_color[3];
+    galley_id environment_image;
 } galley_model_info;
 
 typedef struct galley_node {

@@ -22,7 +22,8 @@ static_assert(same(GALLEY_BLEND, AlphaMode::blend) && same(GALLEY_MIRROR, Wrap::
 static_assert(same(GALLEY_NO_MIPS, MipFilter::none) && same(GALLEY_NEAREST, Filter::nearest));
 static_assert(same(GALLEY_SPOT, LightKind::spot) && GALLEY_MAP_COUNT == map_slot_count);
 static_assert(offsetof(galley_material_parameters, ior) == offsetof(MaterialParameters, ior));
-static_assert(offsetof(galley_material_parameters, anisotropy) == offsetof(MaterialParameters, anisotropy));
+static_assert(offsetof(galley_material_parameters, optics) == offsetof(MaterialParameters, optics));
+static_assert(same(GALLEY_COATED_DIFFUSE, OpticalModel::coated_diffuse));
 
 std::uint32_t count32(std::size_t count) {
     return static_cast<std::uint32_t>(count);
@@ -122,7 +123,9 @@ galley_material_info c_api::to_c(const BasicMaterial<runtime::Resource>& materia
 }
 
 Result<format::Material> c_api::from_c(const galley_material_info& info) {
-    if (info.parameters.alpha_mode > GALLEY_BLEND) return fail(usage_code, "the material's alpha mode is unknown");
+    if (info.parameters.alpha_mode > GALLEY_BLEND || info.parameters.optics.model > GALLEY_COATED_DIFFUSE) {
+        return fail(usage_code, "the material's alpha mode or optical model is unknown");
+    }
     format::Material material{.name = std::string(text_or_empty(info.name)),
                               .parameters = std::bit_cast<MaterialParameters>(info.parameters),
                               .extras = std::string(text_or_empty(info.extras))};
@@ -240,6 +243,7 @@ void galley_material_describe(const galley_material* material, galley_material_i
 bool galley_model_describe(const galley_model* model, galley_model_info* out) noexcept {
     if (!model) return false;
     const format::Model& data = from_c(model)->data;
+    const BasicEnvironment<AssetId> environment = data.environment();
     *out = {.node_count = count32(data.node_count()),
             .mesh_count = count32(data.mesh_count()),
             .skin_count = count32(data.skin_count()),
@@ -250,7 +254,9 @@ bool galley_model_describe(const galley_model* model, galley_model_info* out) no
             .variant_count = count32(data.variant_count()),
             .default_scene = data.default_scene(),
             .bounds = box_of(data.bounds()),
-            .extras = c_text(data.extras())};
+            .extras = c_text(data.extras()),
+            .environment_color = {environment.color.x, environment.color.y, environment.color.z},
+            .environment_image = environment.image.value_or(AssetId{}).value};
     return true;
 }
 
