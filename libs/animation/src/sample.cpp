@@ -4,22 +4,15 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "galley/animation/codes.hpp"
-#include "lanes.hpp"
+#include "points.hpp"
 #include "sizes.hpp"
 
 namespace galley::animation {
 namespace {
 
 using format::ClipTrack;
-
-std::uint64_t load_word(const std::byte* at) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, at, sizeof(word));
-    return word;
-}
 
 /// A place between one of a track's keys and the next.
 struct Between {
@@ -65,37 +58,8 @@ private:
     std::span<const std::uint32_t> keys_before_blocks_;
 };
 
-/// Reads a track's points in order, as the integers that they are stored as.
-class PointReader {
-public:
-    PointReader(const ClipTrack& track, std::size_t point) : track_(track), bit_(point * track.point_bits()) {}
-
-    template <int Components>
-    HWY_INLINE Four next() {
-        const std::int32_t x = take(track_.bits[0]);
-        const std::int32_t y = Components > 1 ? take(track_.bits[1]) : 0;
-        const std::int32_t z = Components > 2 ? take(track_.bits[2]) : 0;
-        const std::int32_t w = Components > 3 ? take(track_.bits[3]) : 0;
-        return hn::ConvertTo(four, hn::Dup128VecFromValues(hn::Full128<std::int32_t>(), x, y, z, w));
-    }
-
-private:
-    HWY_INLINE std::int32_t take(unsigned width) {
-        const std::uint64_t word = load_word(track_.points.data() + bit_ / 8) >> (bit_ % 8);
-        bit_ += width;
-        return static_cast<std::int32_t>(word & ~(~0ULL << width));
-    }
-
-    const ClipTrack& track_;
-    std::size_t bit_;
-};
-
 HWY_INLINE Four mix(Four a, Four b, Four fraction) {
     return a + (b - a) * fraction;
-}
-
-HWY_INLINE Four dequantized(const ClipTrack& track, Four integers) {
-    return hn::LoadU(four, &track.origin.x) + all(track.step) * integers;
 }
 
 template <int Components>
@@ -131,11 +95,6 @@ glm::quat unit_rotation(Four xyzw) {
 
 HWY_INLINE Four dot(const Lanes& a, const Lanes& b) {
     return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
-}
-
-HWY_INLINE Lanes from_stereographic(const Lanes& p) {
-    const Four twice = all(2) / ((all(1) + p.x * p.x) + (p.y * p.y + p.z * p.z));
-    return {.x = p.x * twice, .y = p.y * twice, .z = p.z * twice, .w = twice - all(1)};
 }
 
 // With the two ends at angles -h and h from their middle, the point at angle s * h on the arc is in line with the
@@ -243,8 +202,7 @@ void apply_tracks(const format::Clip& clip, float time_s, PoseSpan out) {
     rotations.flush();
 }
 
-Result<> sample(const Rig& rig, const format::Clip& clip, float time_s, Wrap wrap, PoseSpan out) {
-    const format::ClipInfo& info = clip.info();
+Result<> check_rig(const Rig& rig, const format::ClipInfo& info) {
     if (info.rig_signature != rig.signature() || info.node_count != rig.node_count() ||
         info.morph_weight_count != rig.morph_weight_count()) {
         return fail(
@@ -253,10 +211,15 @@ Result<> sample(const Rig& rig, const format::Clip& clip, float time_s, Wrap wra
             "play it on the model that it came with",
             info.node_count, info.morph_weight_count, rig.node_count(), rig.morph_weight_count());
     }
+    return {};
+}
+
+Result<> sample(const Rig& rig, const format::Clip& clip, float time_s, Wrap wrap, PoseSpan out) {
+    GALLEY_TRY(check_rig(rig, clip.info()));
     GALLEY_TRY(check_size(rig, out));
     std::ranges::copy(rig.rest_pose().locals, out.locals.begin());
     std::ranges::copy(rig.rest_pose().morph_weights, out.morph_weights.begin());
-    apply_tracks(clip, wrapped(time_s, info.duration_s, wrap), out);
+    apply_tracks(clip, wrapped(time_s, clip.duration_s(), wrap), out);
     return {};
 }
 

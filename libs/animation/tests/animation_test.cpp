@@ -8,6 +8,7 @@
 
 #include "characters.hpp"
 #include "galley/animation/codes.hpp"
+#include "galley/animation/decode_clip.hpp"
 #include "galley/format/codes.hpp"
 #include "galley/format/model.hpp"
 #include "galley/testing/check.hpp"
@@ -179,6 +180,52 @@ TEST(CookClip, KeepsEveryInterpolationOnSharedOrSeparateTimes) {
         EXPECT_LE(largest_error(cooked, clip, nodes, 1), 1e-4f) << "seed " << seed;
         EXPECT_TRUE(cooked.diagnostics.empty());
     }
+}
+
+TEST(DecodeClip, PlaysAsTheCookedClipDoes) {
+    const std::vector<Node> nodes = skeleton(4);
+    for (std::uint64_t seed = 0; seed < 7; ++seed) {
+        Random random(seed);
+        // The first is long and smooth, so that its tracks have masks of several blocks.
+        KeyframeClip clip = sway(nodes, 200, {translation, rotation, scale});
+        for (KeyframeChannel& channel : seed == 0 ? std::span<KeyframeChannel>() : clip.channels) {
+            const auto interpolation = static_cast<Interpolation>(random.below(3));
+            channel = random_channel(random, channel.node, channel.property, interpolation, seed % 2 == 0);
+        }
+        const Cooked cooked = cook(clip, nodes, {}, {.error_m = 1e-3f});
+        EXPECT_LE(largest_error(cooked, must(decode_clip(cooked.rig, cooked.clip)), nodes, 1), 1e-5f) << seed;
+    }
+}
+
+TEST(DecodeClip, JoinsMorphWeightsThatMoveHoldAndRest) {
+    std::vector<Node> nodes(2);
+    nodes[0].morph_weights = {1};
+    nodes[1].morph_weights = {0, 0, 0.5f, 0};
+    for (const auto interpolation : {Interpolation::step, Interpolation::linear, Interpolation::cubic}) {
+        KeyframeChannel channel{.node = 1, .property = morph_weights, .interpolation = interpolation};
+        const std::size_t slopes = interpolation == Interpolation::cubic ? 4 : 0;
+        for (int key = 0; key < 30; ++key) {
+            const float time_s = channel.times_s.emplace_back(static_cast<float>(key) / 10);
+            channel.values.insert(channel.values.end(), slopes, 0);
+            channel.values.insert(channel.values.end(), {std::sin(time_s), 0.75f, 0.5f, key == 7 ? 1.0f : 0.0f});
+            channel.values.insert(channel.values.end(), slopes, 0);
+        }
+        const Cooked cooked = cook({.channels = {channel}}, nodes);
+        const KeyframeClip decoded = must(decode_clip(cooked.rig, cooked.clip));
+        for (int step = 0; step < 100; ++step) {
+            const float time_s = 0.031f * static_cast<float>(step);
+            const std::vector<float> weights = posed(nodes, decoded, time_s)[1].morph_weights;
+            ASSERT_EQ(weights.size(), 4);
+            for (int i = 0; i < 4; ++i) EXPECT_NEAR(weights[i], cooked.at(time_s).morph_weights[1 + i], 1e-5f);
+        }
+    }
+}
+
+TEST(DecodeClip, KeepsTheLengthOfAClipThatMovesNothingAndRefusesAnotherRig) {
+    const std::vector<Node> nodes(1);
+    const Cooked cooked = cook({.channels = {{.times_s = {0, 0.5f}, .values = {0, 0, 0, 0, 0, 0}}}}, nodes);
+    EXPECT_EQ(must(decode_clip(cooked.rig, cooked.clip)).channels.at(0).times_s.back(), 0.5f);
+    EXPECT_TRUE(failed_with(decode_clip(must(Rig::create(skeleton(2))), cooked.clip), codes::animation_wrong_rig));
 }
 
 TEST(CookClip, MeasuresInTheModelsSpaceWhateverTheUnitsBelow) {
