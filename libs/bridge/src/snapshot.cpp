@@ -7,41 +7,21 @@
 #include "galley/bridge/placed_model.hpp"
 #include "galley/bridge/uploader.hpp"
 #include "galley/runtime/server.hpp"
+#include "galley/runtime/subject.hpp"
 
 namespace galley::bridge {
 namespace {
-
-using Names = std::vector<std::string_view>;
-
-std::string listed(const Names& names) {
-    constexpr std::size_t most = 12;
-    std::string text = names.empty() ? "none" : "";
-    for (const std::string_view name : std::span(names).first(std::min(names.size(), most))) {
-        text += formatted("{}\"{}\"", text.empty() ? "" : ", ", name);
-    }
-    return names.size() > most ? formatted("{} and {} more", text, names.size() - most) : text;
-}
-
-Result<std::string> only_model(const format::Manifest& manifest) {
-    Names models;
-    for (std::size_t index = 0; index < manifest.size(); ++index) {
-        if (manifest[index].kind == AssetKind::model) models.push_back(manifest[index].name);
-    }
-    if (models.size() == 1) return std::string(models.front());
-    if (models.empty()) return fail(codes::which_model, "there is no model to draw");
-    std::ranges::sort(models);
-    return fail(codes::which_model, "name the model to draw; there are {}", listed(models));
-}
 
 /// `no_index` if no name is wanted.
 template <class NameAt>
 Result<std::uint32_t> find_part(std::string_view kind, std::string_view wanted, std::size_t count, NameAt name_at) {
     if (wanted.empty()) return no_index;
-    Names names;
+    std::vector<std::string_view> names;
     for (std::uint32_t index = 0; index < count; ++index) {
         if (names.emplace_back(name_at(index)) == wanted) return index;
     }
-    return fail(codes::no_such_part, "there is no {} \"{}\"; the model has {}", kind, wanted, listed(names));
+    return fail(codes::no_such_part, "there is no {} \"{}\"; the model has {}", kind, wanted,
+                runtime::quoted_names(names));
 }
 
 Result<std::unique_ptr<PlacedModel>> place(render::World& world, const runtime::Model& model,
@@ -123,7 +103,8 @@ Result<ktx::Image> draw_snapshot(gpu::Device& device, render::Renderer& renderer
     WorldUploader uploader(world);
     GALLEY_TRY_ASSIGN(runtime::Server server,
                       runtime::Server::open({.source = std::move(source), .uploader = &uploader}));
-    GALLEY_TRY_ASSIGN(const std::string name, options.model.empty() ? only_model(server.manifest()) : options.model);
+    GALLEY_TRY_ASSIGN(const runtime::Subject subject, runtime::choose_subject(server.manifest(), options.model));
+    const std::string& name = subject.name;
     const runtime::Handle<runtime::Model> model = server.load<runtime::Model>(name);
     GALLEY_TRY(server.wait(model));
     GALLEY_TRY_ASSIGN(const std::unique_ptr<PlacedModel> placed, within(name, place(world, *model.get(), options)));

@@ -5,8 +5,6 @@
 
 namespace galley::bridge::codes {
 
-/// No model was named, and there is not exactly one to choose.
-inline constexpr std::string_view which_model = "bridge.which-model";
 /// The model has no clip or material variant of that name or index.
 inline constexpr std::string_view no_such_part = "bridge.no-such-part";
 

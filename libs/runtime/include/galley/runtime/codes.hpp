@@ -7,6 +7,8 @@ namespace galley::codes {
 
 /// No asset has this name or id.
 inline constexpr std::string_view asset_not_found = "asset.not-found";
+/// No model or scene was named, and there is not exactly one to choose.
+inline constexpr std::string_view asset_not_named = "asset.not-named";
 /// The asset exists, but is not of the kind that was asked for.
 inline constexpr std::string_view asset_wrong_kind = "asset.wrong-kind";
 /// A cooked file does not have the size or the hash that the manifest gives.
