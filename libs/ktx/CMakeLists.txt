@@ -3,4 +3,7 @@ find_package(zlib-ng CONFIG REQUIRED)
 
 galley_module(ktx USES core)
 target_link_libraries(galley_ktx PRIVATE zstd::libzstd zlib-ng::zlib)
+# Its short loops must be unrolled.
+set_source_files_properties(src/basis/etc1s_transcoder.cpp src/basis/palette_fit.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 galley_tests(ktx LIBRARIES zstd::libzstd)

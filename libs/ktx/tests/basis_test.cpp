@@ -87,14 +87,14 @@ int etc2_value(std::uint64_t word, std::uint32_t texel, std::uint32_t channel) {
     return std::clamp(base + ((word >> (16 + texel) & 1) != 0 ? -size : size), 0, 255);
 }
 
-/// The top level as a GPU would sample it.
+/// The top level as a GPU would sample it. Several images must be whole blocks high.
 Image sampled(const Texture& texture) {
     const Layout& layout = texture.layout();
     if (check_decodable(layout.format)) return must(decode_level(texture));
-    return testing::painted_image(layout.width, layout.height, [&](std::uint32_t x, std::uint32_t y) {
+    return testing::painted_image(layout.width, layout.height * layout.images(), [&](std::uint32_t x, std::uint32_t y) {
         const std::size_t size = describe(layout.format).block_bytes;
         std::array<std::uint64_t, 2> words{};
-        std::memcpy(words.data(), &texture.image(0)[(y / 4 * ((layout.width + 3) / 4) + x / 4) * size], size);
+        std::memcpy(words.data(), &texture.level(0).span()[(y / 4 * ((layout.width + 3) / 4) + x / 4) * size], size);
         const std::uint64_t first = std::byteswap(words[0]);
         const std::uint64_t last = std::byteswap(words[size / 8 - 1]);
         const std::uint32_t texel = x % 4 * 4 + y % 4;
@@ -176,9 +176,11 @@ TEST(Basis, TheBestFormatOfTheGpuIsChosen) {
 }
 
 TEST(Etc1s, EveryTargetShowsTheSamePicture) {
+    // Each image is one block, which has no neighbours to tint it.
     for (const auto& [channels, compared] : {std::pair{rgb, 4}, {rgba, 4}, {rrr, 1}, {rrrg, 2}}) {
         const SharedBytes file =
-            Etc1sTexture({.format = Format::etc1s_unorm, .width = 126, .height = 61, .channels = channels}, 200, 4)
+            Etc1sTexture({.format = Format::etc1s_unorm, .width = 3, .height = 4, .layers = 600, .channels = channels},
+                         200, 4)
                 .file();
         const Image exact = sampled(must(Texture::read_for({}, file)));
         for (const GpuFormats& gpu : all_gpus) {
@@ -192,6 +194,26 @@ TEST(Etc1s, EveryTargetShowsTheSamePicture) {
             }
         }
     }
+}
+
+TEST(Etc1s, Bc7SmoothsTheStepsOfHueInAGradient) {
+    // Red and blue rise by 12 and 4 a texel, which one block can only show as 8 in both.
+    Etc1sCodebooks codebooks{.selectors = {0xE4E4E4E4}};
+    std::vector<Etc1sBlock> blocks;
+    for (std::uint8_t x = 0; x < 5; ++x) {
+        const auto level = [x](int first, int step) { return static_cast<std::uint8_t>(first + step * x); };
+        codebooks.endpoints.push_back({.color = {level(3, 6), level(6, 4), level(8, 2)}, .table = 1});
+        blocks.push_back({.endpoint = x});
+    }
+    const SharedBytes file =
+        write_etc1s({.format = Format::etc1s_srgb, .width = 20, .height = 4, .channels = rgb}, codebooks, blocks);
+    const auto step_of_hue = [&](const GpuFormats& gpu) {
+        const Image image = sampled(must(Texture::read_for(gpu, file)));
+        const auto hue = [&](std::uint32_t x) { return image.texel(x, 0)[0] - image.texel(x, 0)[2]; };
+        return std::abs(hue(8) - hue(7));
+    };
+    EXPECT_GT(step_of_hue({}), 30);
+    EXPECT_LT(step_of_hue(desktop), 15);
 }
 
 TEST(Basis, ASecondChannelIsSampledInGreen) {

@@ -65,28 +65,8 @@ struct GlobalData {
     std::size_t history_size = 0;
 };
 
-/// Decodes one slice from top to bottom.
-class SliceReader {
-public:
-    SliceReader(const GlobalData& global, std::span<const std::byte> bytes, std::size_t columns);
-
-    /// The next row of blocks, which all lie inside the codebooks. Empty if the slice is damaged or has ended.
-    [[nodiscard]] std::span<const Etc1sBlock> read_row();
-
-private:
-    std::uint32_t read_predictions(BitReader& bits);
-    std::uint32_t read_selector(BitReader& bits);
-
-    const GlobalData& global_;
-    BitReader bits_;
-    std::vector<Etc1sBlock> row_;
-    std::size_t rows_read_ = 0;
-    /// For each two columns, the symbol that the last even row brought.
-    std::vector<std::uint32_t> predictions_;
-    std::uint32_t last_predictions_ = 0;
-    std::uint64_t prediction_repeats_ = 0;
-    SelectorHistory history_;
-    std::uint64_t selector_repeats_ = 0;
-};
+/// Replaces `blocks` with a slice's, which all lie inside the codebooks. False if the slice is damaged.
+[[nodiscard]] bool read_slice(const GlobalData& global, std::span<const std::byte> bytes, std::size_t columns,
+                              std::size_t rows, std::vector<Etc1sBlock>& blocks);
 
 }  // namespace galley::ktx

@@ -77,40 +77,29 @@ bool read_slice_codes(BitReader bits, GlobalData& global) {
     return !bits.overran();
 }
 
-}  // namespace
+/// Decodes one slice from top to bottom.
+class SliceReader {
+public:
+    SliceReader(const GlobalData& global, std::span<const std::byte> bytes, std::size_t columns);
 
-Result<GlobalData> GlobalData::read(std::span<const std::byte> bytes, const Layout& layout) {
-    GlobalHeader header;
-    if (bytes.size() < sizeof header) return damaged("header");
-    std::memcpy(&header, bytes.data(), sizeof header);
-    const std::size_t image_count = std::size_t{layout.levels} * layout.images();
-    std::size_t at = sizeof header + image_count * sizeof(ImageEntry);
-    if (header.endpoint_count == 0 || header.selector_count == 0 ||
-        at + header.endpoints_bytes + header.selectors_bytes + header.tables_bytes + header.extended_bytes !=
-            bytes.size()) {
-        return damaged("header");
-    }
+    /// The next row of blocks, which all lie inside the codebooks. Empty if the slice is damaged or has ended.
+    [[nodiscard]] std::span<const Etc1sBlock> read_row();
 
-    GlobalData global;
-    global.images.resize(image_count);
-    std::memcpy(global.images.data(), &bytes[sizeof header], image_count * sizeof(ImageEntry));
-    for (const ImageEntry& image : global.images) {
-        if ((image.flags & predicted_frame_flag) != 0) {
-            return fail(codes::ktx_unsupported, "the KTX2 file is a Basis video; save its frames as an array");
-        }
-    }
-    const auto section = [&](std::size_t size) { return BitReader(bytes.subspan(std::exchange(at, at + size), size)); };
-    global.codebooks.endpoints.resize(header.endpoint_count);
-    global.codebooks.selectors.resize(header.selector_count);
-    if (!read_endpoints(section(header.endpoints_bytes), global.codebooks.endpoints)) {
-        return damaged("endpoint codebook");
-    }
-    if (!read_selectors(section(header.selectors_bytes), global.codebooks.selectors)) {
-        return damaged("selector codebook");
-    }
-    if (!read_slice_codes(section(header.tables_bytes), global)) return damaged("table of codes");
-    return global;
-}
+private:
+    std::uint32_t read_predictions(BitReader& bits);
+    std::uint32_t read_selector(BitReader& bits);
+
+    const GlobalData& global_;
+    BitReader bits_;
+    std::vector<Etc1sBlock> row_;
+    std::size_t rows_read_ = 0;
+    /// For each two columns, the symbol that the last even row brought.
+    std::vector<std::uint32_t> predictions_;
+    std::uint32_t last_predictions_ = 0;
+    std::uint64_t prediction_repeats_ = 0;
+    SelectorHistory history_;
+    std::uint64_t selector_repeats_ = 0;
+};
 
 SliceReader::SliceReader(const GlobalData& global, std::span<const std::byte> bytes, std::size_t columns)
     : global_(global), bits_(bytes), row_(columns), predictions_((columns + 1) / 2), history_(global.history_size) {}
@@ -179,6 +168,54 @@ std::span<const Etc1sBlock> SliceReader::read_row() {
     ++rows_read_;
     if (bits.overran()) return {};
     return row_;
+}
+
+}  // namespace
+
+Result<GlobalData> GlobalData::read(std::span<const std::byte> bytes, const Layout& layout) {
+    GlobalHeader header;
+    if (bytes.size() < sizeof header) return damaged("header");
+    std::memcpy(&header, bytes.data(), sizeof header);
+    const std::size_t image_count = std::size_t{layout.levels} * layout.images();
+    std::size_t at = sizeof header + image_count * sizeof(ImageEntry);
+    if (header.endpoint_count == 0 || header.selector_count == 0 ||
+        at + header.endpoints_bytes + header.selectors_bytes + header.tables_bytes + header.extended_bytes !=
+            bytes.size()) {
+        return damaged("header");
+    }
+
+    GlobalData global;
+    global.images.resize(image_count);
+    std::memcpy(global.images.data(), &bytes[sizeof header], image_count * sizeof(ImageEntry));
+    for (const ImageEntry& image : global.images) {
+        if ((image.flags & predicted_frame_flag) != 0) {
+            return fail(codes::ktx_unsupported, "the KTX2 file is a Basis video; save its frames as an array");
+        }
+    }
+    const auto section = [&](std::size_t size) { return BitReader(bytes.subspan(std::exchange(at, at + size), size)); };
+    global.codebooks.endpoints.resize(header.endpoint_count);
+    global.codebooks.selectors.resize(header.selector_count);
+    if (!read_endpoints(section(header.endpoints_bytes), global.codebooks.endpoints)) {
+        return damaged("endpoint codebook");
+    }
+    if (!read_selectors(section(header.selectors_bytes), global.codebooks.selectors)) {
+        return damaged("selector codebook");
+    }
+    if (!read_slice_codes(section(header.tables_bytes), global)) return damaged("table of codes");
+    return global;
+}
+
+bool read_slice(const GlobalData& global, std::span<const std::byte> bytes, std::size_t columns, std::size_t rows,
+                std::vector<Etc1sBlock>& blocks) {
+    blocks.clear();
+    blocks.reserve(columns * rows);
+    SliceReader reader(global, bytes, columns);
+    for (std::size_t y = 0; y < rows; ++y) {
+        const std::span row = reader.read_row();
+        if (row.empty()) return false;
+        blocks.append_range(row);
+    }
+    return true;
 }
 
 }  // namespace galley::ktx

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "astc_sequence.hpp"
+#include "basis/color_tilt.hpp"
 #include "basis/palette_fit.hpp"
 #include "galley/ktx/bc7_tables.hpp"
 
@@ -24,8 +25,9 @@ class Plane {
 public:
     /// An endpoint in the target's terms.
     struct Fit {
+        /// At most 48 bits.
         std::uint64_t ends = 0;
-        IndexMap indices{0xFF};
+        IndexMap indices{};
     };
     using Fitter = std::move_only_function<Fit(const Etc1sEndpoint&, SelectorRange)>;
 
@@ -37,12 +39,21 @@ public:
     /// `place(texel)` is the position of the lowest bit of a texel's index.
     template <class Place>
     Plane(const Etc1sCodebooks& codebooks, Place place, Fitter fitter)
-        : endpoints_(codebooks.endpoints), fitter_(std::move(fitter)), fits_(endpoints_.size() * SelectorRange::count) {
-        for (unsigned texel = 0; texel < 16; ++texel) ones_ |= 1ULL << place(texel);
+        : endpoints_(codebooks.endpoints),
+          fitter_(std::move(fitter)),
+          fits_(endpoints_.size() * SelectorRange::count, unknown) {
+        // For each two texels, their values in place.
+        std::array<std::array<std::uint64_t, 16>, 8> pairs{};
+        for (unsigned pair = 0; pair < 8; ++pair) {
+            for (std::uint64_t both = 0; both < 16; ++both) {
+                pairs[pair][both] = both % 4 << place(2 * pair) | both / 4 << place(2 * pair + 1);
+            }
+            ones_ |= pairs[pair][5];
+        }
         selectors_.reserve(codebooks.selectors.size());
         for (const Etc1sSelector selector : codebooks.selectors) {
             std::uint64_t placed = 0;
-            for (unsigned texel = 0; texel < 16; ++texel) placed |= (selector >> 2 * texel & 3ULL) << place(texel);
+            for (unsigned pair = 0; pair < 8; ++pair) placed |= pairs[pair][selector >> 4 * pair & 15];
             const SelectorRange range = SelectorRange::of(selector);
             selectors_.push_back(
                 {.placed = placed, .range = range, .range_number = static_cast<std::uint8_t>(range.number())});
@@ -51,19 +62,26 @@ public:
 
     Bits operator()(Etc1sBlock block) {
         const Selector& selector = selectors_[block.selector];
-        Fit& fit = fits_[block.endpoint * SelectorRange::count + selector.range_number];
-        if (fit.indices[0] == Fit{}.indices[0]) [[unlikely]]
-            fit = fitter_(endpoints_[block.endpoint], selector.range);
+        std::uint64_t& fit = fits_[block.endpoint * SelectorRange::count + selector.range_number];
+        if (fit == unknown) [[unlikely]]
+            fit = packed_fit(endpoints_[block.endpoint], selector.range);
         // A mark at each texel that has a value, times that value's index.
         const std::uint64_t low = selector.placed & ones_;
         const std::uint64_t high = selector.placed >> 1 & ones_;
         const std::uint64_t both = low & high;
-        return {.ends = fit.ends,
-                .indices = (ones_ ^ (low | high)) * fit.indices[0] | (low ^ both) * fit.indices[1] |
-                           (high ^ both) * fit.indices[2] | both * fit.indices[3]};
+        return {.ends = fit >> 16,
+                .indices = (ones_ ^ (low | high)) * (fit & 15) | (low ^ both) * (fit >> 4 & 15) |
+                           (high ^ both) * (fit >> 8 & 15) | both * (fit >> 12 & 15)};
     }
 
 private:
+    static constexpr std::uint64_t unknown = ~0ULL;
+
+    [[gnu::noinline]] std::uint64_t packed_fit(const Etc1sEndpoint& endpoint, SelectorRange range) {
+        const auto [ends, indices] = fitter_(endpoint, range);
+        return ends << 16 | indices[3] << 12 | indices[2] << 8 | indices[1] << 4 | indices[0];
+    }
+
     struct Selector {
         std::uint64_t placed = 0;
         SelectorRange range;
@@ -72,13 +90,14 @@ private:
 
     std::span<const Etc1sEndpoint> endpoints_;
     Fitter fitter_;
-    std::vector<Fit> fits_;
+    /// The ends, and four bits for each index.
+    std::vector<std::uint64_t> fits_;
     std::vector<Selector> selectors_;
     std::uint64_t ones_ = 0;
 };
 
-void store(const Etc1sRow& row, std::size_t word, std::uint64_t bits) {
-    std::memcpy(&row.out[word * sizeof bits], &bits, sizeof bits);
+void store(const Etc1sImage& image, std::size_t word, std::uint64_t bits) {
+    std::memcpy(&image.out[word * sizeof bits], &bits, sizeof bits);
 }
 
 std::vector<std::uint8_t> ends_of(int bits) {
@@ -109,22 +128,23 @@ Etc1sTranscoder to_rgba8(const Etc1sCodebooks& codebooks) {
             palettes[i][s] = endpoint.value(0, s) | endpoint.value(1, s) << 8 | endpoint.value(2, s) << 16 | 0xFF000000;
         }
     }
-    return [&codebooks, palettes = std::move(palettes)](const Etc1sRow& row) {
-        const std::size_t stride = row.width * 4;
-        for (std::size_t y = 0; y * stride < row.out.size(); ++y) {
+    return [&codebooks, palettes = std::move(palettes)](const Etc1sImage& image) {
+        const std::size_t stride = image.width * 4;
+        const std::size_t columns = (image.width + 3) / 4;
+        for (std::size_t y = 0; y * stride < image.out.size(); ++y) {
             const auto four_texels = [&](Etc1sBlock block) {
-                const std::uint32_t values = codebooks.selectors[block.selector] >> 8 * y;
+                const std::uint32_t values = codebooks.selectors[block.selector] >> 8 * (y % 4);
                 const auto& palette = palettes[block.endpoint];
                 return std::array{palette[values & 3], palette[values >> 2 & 3], palette[values >> 4 & 3],
                                   palette[values >> 6 & 3]};
             };
-            for (std::size_t x = 0; x < row.first.size(); ++x) {
-                std::array texels = four_texels(row.first[x]);
-                if (!row.second.empty()) {
-                    const std::array greys = four_texels(row.second[x]);
+            for (std::size_t x = 0; x < columns; ++x) {
+                std::array texels = four_texels(image.first[y / 4 * columns + x]);
+                if (!image.second.empty()) {
+                    const std::array greys = four_texels(image.second[y / 4 * columns + x]);
                     for (std::size_t i = 0; i < 4; ++i) texels[i] &= greys[i] << 16 | 0x00FFFFFF;
                 }
-                std::byte* const out = &row.out[y * stride + 16 * x];
+                std::byte* const out = &image.out[y * stride + 16 * x];
                 if (16 * x + sizeof texels <= stride) [[likely]] {
                     std::memcpy(out, texels.data(), sizeof texels);
                 } else {
@@ -135,40 +155,88 @@ Etc1sTranscoder to_rgba8(const Etc1sCodebooks& codebooks) {
     };
 }
 
-// BC7, as mode 5: colour with ends of 7 bits and alpha with ends of 8, each with its own indices of 2 bits.
+// BC7. Mode 5 has colour with ends of 7 bits and alpha with ends of 8, each with its own indices of 2 bits. Clamping
+// spaces an endpoint's colours unevenly, and an opaque block then does better with the 4-bit indices of mode 6.
 
-Plane bc7_plane(const Etc1sCodebooks& codebooks, std::size_t first_channel, std::size_t channels, unsigned end_bits) {
-    RampFitter fitter({.ends = ends_of(static_cast<int>(end_bits)), .weights = thirds()}, first_channel, channels);
-    return {codebooks, [](unsigned texel) { return 2 * texel; },
-            [fitter = std::move(fitter), end_bits](const Etc1sEndpoint& endpoint, SelectorRange range) mutable {
+/// Set in the ends of a fit with more error than `most_even_error`.
+constexpr std::uint64_t uneven = 1ULL << 47;
+constexpr int most_even_error = 48;
+
+Plane bc7_plane(const Etc1sCodebooks& codebooks, Ramp ramp, std::size_t first_channel, std::size_t channels) {
+    const unsigned end_bits = std::bit_width(ramp.ends.size() - 1);
+    const unsigned index_bits = std::bit_width(ramp.weights.size() - 1);
+    return {codebooks, [index_bits](unsigned texel) { return index_bits * texel; },
+            [fitter = RampFitter(std::move(ramp), first_channel, channels), end_bits](const Etc1sEndpoint& endpoint,
+                                                                                      SelectorRange range) mutable {
                 const RampFit fit = fitter.fit(endpoint, range);
-                return Plane::Fit{.ends = packed_ends(fit, end_bits), .indices = fit.steps};
+                return Plane::Fit{.ends = packed_ends(fit, end_bits) | (fit.error > most_even_error ? uneven : 0),
+                                  .indices = fit.steps};
             }};
 }
 
-/// The first texel's index is stored without its top bit, which the order of the ends must make zero.
-template <unsigned EndBits>
-Plane::Bits anchored(Plane::Bits bits) {
-    constexpr std::uint64_t first_ends = ((1ULL << EndBits) - 1) * (1 | 1ULL << 2 * EndBits | 1ULL << 4 * EndBits);
-    const std::uint64_t swap = 0 - (bits.indices >> 1 & 1);
-    const std::uint64_t differences = (bits.ends ^ bits.ends >> EndBits) & first_ends & swap;
-    const auto indices = static_cast<std::uint32_t>(bits.indices ^ swap);
-    return {.ends = bits.ends ^ differences ^ differences << EndBits, .indices = indices >> 1 | (indices & 1)};
+/// The P-bits must be set for alpha to be 255, so the ends are odd.
+Ramp mode_6_ramp() {
+    Ramp ramp{.ends = ends_of(7), .weights = std::vector<int>(16)};
+    for (std::uint8_t& end : ramp.ends) end |= 1;
+    for (int index = 0; index < 16; ++index) ramp.weights[index] = 7 * bc7_weight(index, 4);
+    return ramp;
 }
 
-Etc1sTranscoder to_bc7(const Etc1sCodebooks& codebooks, bool has_alpha) {
-    std::optional<Plane> alphas;
-    if (has_alpha) alphas = bc7_plane(codebooks, green, 1, 8);
-    return [colors = bc7_plane(codebooks, red, 3, 7), alphas = std::move(alphas)](const Etc1sRow& row) mutable {
-        constexpr std::uint64_t mode_5 = 1 << 5;
-        for (std::size_t x = 0; x < row.first.size(); ++x) {
-            const Plane::Bits color = anchored<7>(colors(row.first[x]));
-            const Plane::Bits alpha = alphas ? anchored<8>((*alphas)(row.second[x])) : Plane::Bits{.ends = 0xFFFF};
-            store(row, 2 * x, mode_5 | color.ends << 8 | alpha.ends << 50);
-            store(row, 2 * x + 1, alpha.ends >> 14 | color.indices << 2 | alpha.indices << 33);
-        }
-    };
+/// The first texel's index is stored without its top bit, which the order of the ends must make zero.
+template <unsigned EndBits, unsigned IndexBits>
+Plane::Bits anchored(Plane::Bits bits) {
+    constexpr std::uint64_t first_ends = ((1ULL << EndBits) - 1) * (1 | 1ULL << 2 * EndBits | 1ULL << 4 * EndBits);
+    constexpr std::uint64_t anchor = (1 << (IndexBits - 1)) - 1;
+    const std::uint64_t swap = 0 - (bits.indices >> (IndexBits - 1) & 1);
+    const std::uint64_t differences = (bits.ends ^ bits.ends >> EndBits) & first_ends & swap;
+    const std::uint64_t indices = (bits.indices ^ swap) & ~0ULL >> (64 - 16 * IndexBits);
+    return {.ends = (bits.ends & ~uneven) ^ differences ^ differences << EndBits,
+            .indices = (indices >> 1 & ~anchor) | (indices & anchor)};
 }
+
+class ToBc7 {
+public:
+    ToBc7(const Etc1sCodebooks& codebooks, bool has_alpha)
+        : colors_(bc7_plane(codebooks, {.ends = ends_of(7), .weights = thirds()}, red, 3)),
+          uneven_colors_(bc7_plane(codebooks, mode_6_ramp(), red, 3)),
+          tilt_(codebooks) {
+        if (has_alpha) alphas_ = bc7_plane(codebooks, {.ends = ends_of(8), .weights = thirds()}, green, 1);
+    }
+
+    void operator()(const Etc1sImage& image) {
+        const std::size_t columns = (image.width + 3) / 4;
+        for (std::size_t y = 0, at = 0; at < image.first.size(); ++y) {
+            tilt_.start_row(image.first, columns, y);
+            for (std::size_t x = 0; x < columns; ++x, ++at) {
+                const Plane::Bits alpha =
+                    alphas_ ? anchored<8, 2>((*alphas_)(image.second[at])) : Plane::Bits{.ends = opaque};
+                const BlockBits bits = block(x, image.first[at], alpha);
+                store(image, 2 * at, bits[0]);
+                store(image, 2 * at + 1, bits[1]);
+            }
+        }
+    }
+
+private:
+    static constexpr std::uint64_t opaque = 0xFFFF;
+
+    BlockBits block(std::size_t x, Etc1sBlock source, Plane::Bits alpha) {
+        Plane::Bits color = colors_(source);
+        if ((color.ends & uneven) != 0 && alpha.ends == opaque) {
+            color = uneven_colors_(source);
+            color = anchored<7, 4>({.ends = tilt_.tilted(x, color.ends), .indices = color.indices});
+            return {1 << 6 | color.ends << 7 | ~0ULL << 49, 1 | color.indices << 1};
+        }
+        color = anchored<7, 2>({.ends = tilt_.tilted(x, color.ends), .indices = color.indices});
+        return {1 << 5 | color.ends << 8 | alpha.ends << 50,
+                alpha.ends >> 14 | color.indices << 2 | alpha.indices << 33};
+    }
+
+    Plane colors_;
+    Plane uneven_colors_;
+    std::optional<Plane> alphas_;
+    ColorTilt tilt_;
+};
 
 // ASTC, with weights of 2 bits. One set of them leaves room for ends of 8 bits, which serves where alpha is constant.
 // Elsewhere alpha takes a second set, and the ends have 48 levels.
@@ -233,14 +301,14 @@ Etc1sTranscoder to_astc(const Etc1sCodebooks& codebooks, bool has_alpha) {
         planes.push_back(astc_plane(codebooks, red, 3, astc_coarse_ends, 4));
         planes.push_back(astc_plane(codebooks, green, 1, astc_coarse_ends, 4));
     }
-    return [planes = std::move(planes)](const Etc1sRow& row) mutable {
-        for (std::size_t x = 0; x < row.first.size(); ++x) {
-            const std::uint64_t alpha_ends = row.second.empty() ? 0xFFFF : planes[1](row.second[x]).ends;
+    return [planes = std::move(planes)](const Etc1sImage& image) mutable {
+        for (std::size_t x = 0; x < image.first.size(); ++x) {
+            const std::uint64_t alpha_ends = image.second.empty() ? 0xFFFF : planes[1](image.second[x]).ends;
             const BlockBits bits = alpha_ends >> 8 == (alpha_ends & 0xFF)
-                                       ? astc_with_constant_alpha(planes[0](row.first[x]), alpha_ends)
-                                       : astc_with_alpha_plane(planes[2](row.first[x]), planes[3](row.second[x]));
-            store(row, 2 * x, bits[0]);
-            store(row, 2 * x + 1, bits[1]);
+                                       ? astc_with_constant_alpha(planes[0](image.first[x]), alpha_ends)
+                                       : astc_with_alpha_plane(planes[2](image.first[x]), planes[3](image.second[x]));
+            store(image, 2 * x, bits[0]);
+            store(image, 2 * x + 1, bits[1]);
         }
     };
 }
@@ -276,13 +344,13 @@ constexpr unsigned transposed(unsigned texel) {
 auto eac_half(const Etc1sCodebooks& codebooks, std::size_t channel) {
     const auto fit = [channel](const Etc1sEndpoint& endpoint, SelectorRange range) {
         const EacFit eac = fit_eac(endpoint, channel, range);
-        return Plane::Fit{.ends = (std::uint64_t{eac.base} << 8 | eac.multiplier << 4 | eac.table) << 48,
+        return Plane::Fit{.ends = std::uint64_t{eac.base} << 8 | eac.multiplier << 4 | eac.table,
                           .indices = eac.indices};
     };
     Plane plane(codebooks, [](unsigned texel) { return 45 - 3 * transposed(texel); }, fit);
     return [plane = std::move(plane)](Etc1sBlock block) mutable {
         const Plane::Bits bits = plane(block);
-        return std::byteswap(bits.ends | bits.indices);
+        return std::byteswap(bits.ends << 48 | bits.indices);
     };
 }
 
@@ -306,18 +374,18 @@ auto etc2_half(const Etc1sCodebooks& codebooks) {
 
 template <class Half>
 Etc1sTranscoder one_half(Half half) {
-    return [half = std::move(half)](const Etc1sRow& row) mutable {
-        for (std::size_t x = 0; x < row.first.size(); ++x) store(row, x, half(row.first[x]));
+    return [half = std::move(half)](const Etc1sImage& image) mutable {
+        for (std::size_t x = 0; x < image.first.size(); ++x) store(image, x, half(image.first[x]));
     };
 }
 
 /// `first_word` is where in a block the first slice goes.
 template <class First, class Second>
 Etc1sTranscoder two_halves(First first, Second second, std::size_t first_word = 0) {
-    return [first = std::move(first), second = std::move(second), first_word](const Etc1sRow& row) mutable {
-        for (std::size_t x = 0; x < row.first.size(); ++x) {
-            store(row, 2 * x + first_word, first(row.first[x]));
-            store(row, 2 * x + 1 - first_word, second(row.second[x]));
+    return [first = std::move(first), second = std::move(second), first_word](const Etc1sImage& image) mutable {
+        for (std::size_t x = 0; x < image.first.size(); ++x) {
+            store(image, 2 * x + first_word, first(image.first[x]));
+            store(image, 2 * x + 1 - first_word, second(image.second[x]));
         }
     };
 }
@@ -328,7 +396,7 @@ Etc1sTranscoder etc1s_transcoder(const Etc1sCodebooks& codebooks, std::uint32_t 
     switch (target) {
         case Format::bc7_unorm:
         case Format::bc7_srgb:
-            return to_bc7(codebooks, slices == 2);
+            return ToBc7(codebooks, slices == 2);
         case Format::astc_4x4_unorm:
         case Format::astc_4x4_srgb:
             return to_astc(codebooks, slices == 2);

@@ -1,4 +1,4 @@
-// From rows of ETC1S blocks to a GPU's format.
+// From ETC1S blocks to a GPU's format.
 #pragma once
 
 #include <cstddef>
@@ -10,17 +10,17 @@
 
 namespace galley::ktx {
 
-/// A row of blocks, and where it goes.
-struct Etc1sRow {
+/// The slices of an image, and where it goes.
+struct Etc1sImage {
     std::span<const Etc1sBlock> first{};
     /// Empty if the texture has one slice.
     std::span<const Etc1sBlock> second{};
-    /// As many blocks, or from one to four rows of `width` texels.
+    /// As many blocks, or rows of `width` texels.
     std::span<std::byte> out{};
     std::size_t width = 0;
 };
 
-using Etc1sTranscoder = std::move_only_function<void(const Etc1sRow&)>;
+using Etc1sTranscoder = std::move_only_function<void(const Etc1sImage&)>;
 
 /// `target` is RGBA8, BC7, ASTC 4x4 or ETC2, whose alpha takes the second slice; or BC4; or BC5 or EAC RG11, whose
 /// green takes it. The codebooks must outlive the result, which keeps what it works out for each of their entries: use

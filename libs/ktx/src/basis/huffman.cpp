@@ -122,14 +122,19 @@ void as_length_symbols(std::span<const std::uint8_t> lengths, Emit emit) {
 std::optional<HuffmanDecoder> HuffmanDecoder::from_lengths(std::span<const std::uint8_t> lengths) {
     const std::vector<std::uint16_t> codes = canonical_codes(lengths);
     if (codes.empty()) return std::nullopt;
+    std::array<std::vector<std::uint32_t>, longest_length + 1> symbols_by_length;
+    for (std::uint32_t symbol = 0; symbol < lengths.size(); ++symbol)
+        symbols_by_length[lengths[symbol]].push_back(symbol);
+    // The table for codes of one more bit is the last one twice, with those codes added.
     HuffmanDecoder decoder;
-    decoder.entries_.assign(std::size_t{1} << std::ranges::max(lengths), invalid << 8);
+    const unsigned longest = std::ranges::max(lengths);
+    decoder.entries_.resize(std::size_t{1} << longest);
     decoder.mask_ = decoder.entries_.size() - 1;
-    for (std::uint32_t symbol = 0; symbol < lengths.size(); ++symbol) {
-        const unsigned length = lengths[symbol];
-        for (std::size_t at = codes[symbol]; length != 0 && at <= decoder.mask_; at += std::size_t{1} << length) {
-            decoder.entries_[at] = symbol << 8 | length;
-        }
+    for (unsigned length = 1; length <= longest; ++length) {
+        const std::size_t half = std::size_t{1} << (length - 1);
+        std::copy_n(decoder.entries_.data(), half, &decoder.entries_[half]);
+        for (const std::uint32_t symbol : symbols_by_length[length])
+            decoder.entries_[codes[symbol]] = symbol << 8 | length;
     }
     return decoder;
 }

@@ -11,7 +11,7 @@ using Values = std::array<int, 4>;
 /// The range's ends are tried at the ramp's own ends, and one step inside either.
 constexpr std::size_t span_count = 3;
 
-Values values_of(const Etc1sEndpoint& endpoint, std::size_t channel) {
+inline Values values_of(const Etc1sEndpoint& endpoint, std::size_t channel) {
     return {endpoint.value(channel, 0), endpoint.value(channel, 1), endpoint.value(channel, 2),
             endpoint.value(channel, 3)};
 }
@@ -58,8 +58,10 @@ RampFit RampFitter::fit(const Etc1sEndpoint& endpoint, SelectorRange range) {
         for (std::size_t s = 0; s < 4; ++s) sums[s] += values[c][s];
     }
     const int last_step = static_cast<int>(ramp_.weights.size()) - 1;
+    // Rounding the ends of three channels leaves about this much whatever the steps.
+    const int good_enough = channel_count_ == 1 ? 0 : 8;
     RampFit best{.error = std::numeric_limits<int>::max()};
-    for (std::size_t span = 0; span < span_count && best.error != 0; ++span) {
+    for (std::size_t span = 0; span < span_count && best.error > good_enough; ++span) {
         RampFit fit{.steps = nearest_steps(sums, range, span == 1 ? 1 : 0, span == 2 ? last_step - 1 : last_step)};
         for (std::size_t c = 0; c < channel_count_; ++c) {
             const std::size_t base = endpoint.table * 32u + endpoint.color[first_channel_ + c];

@@ -30,7 +30,7 @@ struct Ramp {
     /// What `weights` are parts of: BC7 and ASTC have 64ths, and BC4 has 7ths.
     static constexpr int whole = 64 * 7;
 
-    /// The values that an end can have, rising from 0 to 255.
+    /// The values that an end can have, rising.
     std::vector<std::uint8_t> ends;
     /// How far each step is from the first end, rising from 0 to `whole`.
     std::vector<int> weights;

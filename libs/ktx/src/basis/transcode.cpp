@@ -61,18 +61,15 @@ bool Transcoder::etc1s_image(std::uint32_t level, std::uint32_t image, std::span
                              std::span<std::byte> out) {
     const std::uint32_t width = stored_.level_width(level);
     const ImageEntry& entry = global_.images[std::size_t{level} * stored_.images() + image];
-    std::vector<SliceReader> slices;
-    for (const ImageEntry::Slice& slice : std::span(entry.slices).first(etc1s_slice_count(stored_.channels))) {
-        if (std::uint64_t{slice.offset} + slice.bytes > stored.size()) return false;
-        slices.emplace_back(global_, stored.subspan(slice.offset, slice.bytes), (width + 3) / 4);
+    for (std::size_t index = 0; index < etc1s_slice_count(stored_.channels); ++index) {
+        const ImageEntry::Slice& slice = entry.slices[index];
+        if (std::uint64_t{slice.offset} + slice.bytes > stored.size() ||
+            !read_slice(global_, stored.subspan(slice.offset, slice.bytes), (width + 3) / 4,
+                        (stored_.level_height(level) + 3) / 4, slices_[index])) {
+            return false;
+        }
     }
-    for (const std::size_t row_bytes = image_bytes(target_, width, 4); !out.empty();) {
-        Etc1sRow row{.first = slices[0].read_row(), .out = out.first(std::min(row_bytes, out.size())), .width = width};
-        if (slices.size() == 2) row.second = slices[1].read_row();
-        if (row.first.empty() || (slices.size() == 2 && row.second.empty())) return false;
-        etc1s_(row);
-        out = out.subspan(row.out.size());
-    }
+    etc1s_({.first = slices_[0], .second = slices_[1], .out = out, .width = width});
     return true;
 }
 

@@ -40,6 +40,7 @@ private:
     bool for_sampling_;
     GlobalData global_;
     Etc1sTranscoder etc1s_;
+    std::array<std::vector<Etc1sBlock>, 2> slices_;
 };
 
 }  // namespace galley::ktx
