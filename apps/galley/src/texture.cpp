@@ -150,8 +150,14 @@ Action texture_command(CLI::App& command) {
                       });
     add_choice<texture::Quality>(command, "--quality", "How hard the encoder tries",
                                  [&settings](texture::Quality quality) { settings.quality = quality; });
-    add_choice<Encoding>(command, "--format", "The GPU format (default: the usage's); a PNG then shows its loss",
+    add_choice<Encoding>(command, "--format", "The format (default: the usage's); a PNG then shows its loss",
                          [&settings](Encoding format) { settings.format = format; });
+    command
+        .add_option_function<int>(
+            "--etc1s-quality",
+            [&settings](int quality) { settings.etc1s_quality = static_cast<std::uint8_t>(quality); },
+            "From 1, the smallest file, to 255, the most faithful (default: 128)")
+        ->check(CLI::Range(1, 255));
     add_choice<texture::AlphaUse>(command, "--alpha", "What alpha means (default: blended for color)",
                                   [&settings](texture::AlphaUse alpha) { settings.alpha = alpha; });
     command.add_option("--alpha-cutoff", settings.alpha_cutoff, "The threshold of --alpha cutout (default: 0.5)")

@@ -175,10 +175,7 @@ TEST_F(Sources, EveryCorpusModelCooks) {
     const CookReport report = must(cook({.source_folder = testing::corpus() / "models", .output_folder = out}));
     EXPECT_GT(report.cooked, 500);
     for (const Diagnostic& diagnostic : report.diagnostics) {
-        if (diagnostic.severity != Severity::error) continue;
-        // Basis Universal textures are refused by name.
-        EXPECT_TRUE(diagnostic.source.contains("BasisU") && folded(diagnostic.message).contains("basis"))
-            << diagnostic.source << ": " << diagnostic.message;
+        EXPECT_NE(diagnostic.severity, Severity::error) << diagnostic.source << ": " << diagnostic.message;
     }
 }
 

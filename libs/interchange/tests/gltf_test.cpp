@@ -368,7 +368,7 @@ TEST_F(Gltf, SamplerTransformAndUvSetBelongToEachMapAndImageFilesAreNotRead) {
     EXPECT_TRUE(reported(codes::model_dropped, "/images/0: left out"));
 }
 
-TEST_F(Gltf, WebpIsPreferredAndBasisNeedsAFallback) {
+TEST_F(Gltf, WebpIsPreferredAndBasisIsTheLastChoice) {
     gltf.add_material("", gltf.add_texture(gltf.add_image(as_bytes("plain"))));
     const Json other = {{"source", gltf.add_image(as_bytes("other"))}};
     Json& texture = gltf.json["textures"][0];
@@ -377,7 +377,7 @@ TEST_F(Gltf, WebpIsPreferredAndBasisNeedsAFallback) {
     texture["extensions"] = {{"KHR_texture_basisu", other}};
     EXPECT_EQ(as_text(must(load()).images.at(0).bytes), "plain");
     texture.erase("source");
-    EXPECT_TRUE(failed_with(load(), codes::model_unsupported, "KHR_texture_basisu"));
+    EXPECT_EQ(as_text(must(load()).images.at(0).bytes), "other");
 }
 
 TEST_F(Gltf, VariantsFallBackToThePrimitivesOwnMaterial) {

@@ -30,14 +30,7 @@ TEST(ModelCorpus, EveryModelImports) {
     GALLEY_SKIP_WITHOUT_CORPUS();
     const std::vector<fs::path> models = models_under("models");
     ASSERT_GT(models.size(), 40);
-    for (const fs::path& path : models) {
-        const Result<SourceModel> model = import_checked(path);
-        if (path.native().contains("BasisU")) {
-            EXPECT_TRUE(failed_with(model, codes::model_unsupported, "KHR_texture_basisu"));
-        } else {
-            EXPECT_FALSE(world_bounds(must(model)).empty()) << path;
-        }
-    }
+    for (const fs::path& path : models) EXPECT_FALSE(world_bounds(must(import_checked(path))).empty()) << path;
 }
 
 TEST(ModelCorpus, CompressedModelsMatchTheirOriginals) {

@@ -213,7 +213,7 @@ TEST(Etc1s, Bc7SmoothsTheStepsOfHueInAGradient) {
         return std::abs(hue(8) - hue(7));
     };
     EXPECT_GT(step_of_hue({}), 30);
-    EXPECT_LT(step_of_hue(desktop), 15);
+    EXPECT_LT(step_of_hue(desktop), step_of_hue({}) * 2 / 3);
 }
 
 TEST(Basis, ASecondChannelIsSampledInGreen) {

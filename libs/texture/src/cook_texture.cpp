@@ -11,10 +11,10 @@
 #include <deque>
 
 #include "galley/core/codes.hpp"
-#include "galley/texture/bc6h_encoder.hpp"
 #include "galley/texture/codes.hpp"
 #include "mips/coverage.hpp"
 #include "mips/strips.hpp"
+#include "texture_file.hpp"
 
 namespace galley::texture {
 namespace {
@@ -33,7 +33,7 @@ int most_waiting_strips() {
 /// Cooks one image of a texture into its place in the file.
 class ImageCook {
 public:
-    ImageCook(const Recipe& recipe, const ktx::Writer& file, std::uint32_t image, const std::stop_token& stop)
+    ImageCook(const Recipe& recipe, TextureFile& file, std::uint32_t image, const std::stop_token& stop)
         : recipe_(recipe), file_(file), image_(image), stop_(stop), held_mips_(recipe.level_count()) {
         for (std::uint32_t level = 0; level < recipe.level_count(); ++level) {
             const LevelStrips& strips = levels_.emplace_back(recipe, level);
@@ -58,8 +58,6 @@ public:
         const std::scoped_lock lock(survey_mutex_);
         return survey_;
     }
-
-    [[nodiscard]] std::uint64_t squared_error() const { return squared_error_; }
 
 private:
     /// A cutout's mips cannot be encoded until the coverage of the whole source is known.
@@ -222,43 +220,16 @@ private:
 
     void encode(std::uint32_t level, std::uint32_t index, std::span<std::byte> texels) {
         const LevelStrips& strips = levels_[level];
-        const ktx::Format format = recipe_.layout.format;
-        const PixelView pixels{.bytes = view_as<std::uint8_t>(texels),
-                               .width = strips.width(),
-                               .height = strips.own_rows(index),
-                               .stride_bytes = row_bytes(level)};
-        const auto blocks = file_.image(level - recipe_.skipped_levels, image_)
-                                .subspan(ktx::image_bytes(format, pixels.width, strips.first_row(index)),
-                                         ktx::image_bytes(format, pixels.width, pixels.height));
-        const BlockOptions options{.quality = recipe_.settings.quality};
-        std::uint64_t error = 0;
-        switch (recipe_.encoding) {
-            case Encoding::bc7:
-                error = is_held(level) ? encode_bc7_cutout({.bytes = view_as<std::uint8_t>(texels),
-                                                            .width = pixels.width,
-                                                            .height = pixels.height,
-                                                            .stride_bytes = pixels.stride_bytes},
-                                                           recipe_.conditioning.cutoff, options, blocks)
-                                       : encode_bc7(pixels, options, blocks);
-                break;
-            case Encoding::bc5:
-                error = encode_bc5(pixels, options, blocks);
-                break;
-            case Encoding::bc4:
-                error = encode_bc4(pixels, options, blocks);
-                break;
-            case Encoding::bc6h:
-                error = encode_bc6h(view_as<float>(texels), pixels.width, pixels.height, options, blocks);
-                break;
-            case Encoding::rgba8:
-                std::ranges::copy(texels, blocks.begin());
-                break;
-        }
-        if (level == recipe_.skipped_levels) squared_error_ += error;
+        file_.add({.level = level - recipe_.skipped_levels,
+                   .image = image_,
+                   .first_row = strips.first_row(index),
+                   .rows = strips.own_rows(index),
+                   .bytes = texels,
+                   .holds_coverage = is_held(level)});
     }
 
     const Recipe& recipe_;
-    const ktx::Writer& file_;
+    TextureFile& file_;
     std::uint32_t image_;
     const std::stop_token& stop_;
     std::deque<LevelStrips> levels_;
@@ -267,7 +238,6 @@ private:
     /// Not tied to the caller's: if that were cancelled, strips would be skipped and the file returned with holes.
     tbb::task_group_context context_{tbb::task_group_context::isolated};
     std::atomic<int> waiting_strips_ = 0;
-    std::atomic<std::uint64_t> squared_error_ = 0;
     std::mutex survey_mutex_;
     Survey survey_;
 };
@@ -275,22 +245,17 @@ private:
 /// Nothing if the image is not the grey mask that the settings expect.
 Result<std::optional<CookedTexture>> try_recipe(ktx::RowReader& rows, const Recipe& recipe, Diagnostics& diagnostics,
                                                 const std::stop_token& stop) {
-    ktx::Writer file(recipe.layout);
+    TextureFile file(recipe);
     Survey survey;
-    std::uint64_t squared_error = 0;
     for (std::uint32_t image = 0; image < recipe.layout.images(); ++image) {
         ImageCook cook(recipe, file, image, stop);
         // While it waits for its strips, this thread must not start on one of the caller's other textures.
         GALLEY_TRY(tbb::this_task_arena::isolate([&] { return cook.run(rows); }));
         survey.include(cook.survey());
-        squared_error += cook.squared_error();
         if (recipe.needs_more_channels(survey)) return std::nullopt;
     }
     recipe.report(survey, diagnostics);
-    return CookedTexture{.ktx2 = std::move(file).finish(),
-                         .layout = recipe.layout,
-                         .psnr_db = recipe.psnr_db(survey, squared_error),
-                         .dropped_channels = recipe.drops_channels(survey)};
+    return std::move(file).finish(survey, stop);
 }
 
 TextureSettings as_data(TextureSettings settings) {
@@ -316,7 +281,7 @@ std::uint64_t estimate_peak_bytes(const ktx::ImageInfo& image, const TextureSett
     const Recipe recipe(image, may_become_data ? as_data(settings) : settings);
     // One for each thread and each that waits, and as many that those hold back in every later level.
     const auto most_strips = static_cast<std::uint32_t>(2 * most_waiting_strips() + 2);
-    std::uint64_t total = recipe.layout.total_bytes() + image.decoder_bytes;
+    std::uint64_t total = TextureFile::estimate_peak_bytes(recipe) + image.decoder_bytes;
     for (std::uint32_t level = 0; level < recipe.level_count(); ++level) {
         const LevelStrips strips(recipe, level);
         total += std::min(most_strips, strips.strip_count()) * strips.strip_bytes();

@@ -18,7 +18,8 @@ Words words_for(Usage /*tag*/) {
 }
 
 Words words_for(Encoding /*tag*/) {
-    static constexpr auto words = std::to_array<std::string_view>({"bc7", "bc5", "bc4", "bc6h", "rgba8"});
+    static constexpr auto words =
+        std::to_array<std::string_view>({"bc7", "bc5", "bc4", "bc6h", "astc", "uastc", "etc1s", "rgba8"});
     return words;
 }
 
@@ -118,6 +119,7 @@ std::optional<UsageGuess> guess_from_words(std::string_view file_name) {
 void hash_into(Hasher& hasher, const TextureSettings& settings) {
     hasher.add(settings.usage).add(settings.quality).add(settings.mips).add(settings.max_size);
     add_optional(hasher, settings.format);
+    if (settings.format == Encoding::etc1s) hasher.add(settings.etc1s_quality);
     add_optional(hasher, settings.usage == Usage::mask ? settings.channel : std::nullopt);
     add_optional(hasher, settings.alpha);
     if (settings.alpha == AlphaUse::cutout) hasher.add(settings.alpha_cutoff);

@@ -91,12 +91,8 @@ private:
     std::uint32_t choose_source(const Json& texture) {
         if (const Json webp = texture.extension("EXT_texture_webp")["source"]) return webp.index(images_.size());
         if (const Json source = texture["source"]) return source.index(images_.size());
-        if (texture.extension("KHR_texture_basisu")) {
-            context_.fail(
-                codes::model_unsupported, texture,
-                "its only image is Basis Universal (KHR_texture_basisu), which Galley does not decode; export "
-                "the model with PNG, JPEG or WebP images");
-        }
+        // Last, since a fallback image has usually lost less.
+        if (const Json basis = texture.extension("KHR_texture_basisu")["source"]) return basis.index(images_.size());
         context_.warn(codes::model_dropped, texture, "dropped: the texture has no image");
         return no_index;
     }

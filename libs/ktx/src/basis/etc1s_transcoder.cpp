@@ -188,9 +188,10 @@ Plane::Bits anchored(Plane::Bits bits) {
     constexpr std::uint64_t first_ends = ((1ULL << EndBits) - 1) * (1 | 1ULL << 2 * EndBits | 1ULL << 4 * EndBits);
     constexpr std::uint64_t anchor = (1 << (IndexBits - 1)) - 1;
     const std::uint64_t swap = 0 - (bits.indices >> (IndexBits - 1) & 1);
-    const std::uint64_t differences = (bits.ends ^ bits.ends >> EndBits) & first_ends & swap;
+    const std::uint64_t ends = bits.ends & ~uneven;
+    const std::uint64_t differences = (ends ^ ends >> EndBits) & first_ends & swap;
     const std::uint64_t indices = (bits.indices ^ swap) & ~0ULL >> (64 - 16 * IndexBits);
-    return {.ends = (bits.ends & ~uneven) ^ differences ^ differences << EndBits,
+    return {.ends = ends ^ differences ^ differences << EndBits,
             .indices = (indices >> 1 & ~anchor) | (indices & anchor)};
 }
 

@@ -22,7 +22,19 @@ bool is_light(Usage usage) {
 }
 
 bool stores_rgba(Encoding encoding) {
-    return encoding == Encoding::bc7 || encoding == Encoding::rgba8;
+    return encoding != Encoding::bc5 && encoding != Encoding::bc4 && encoding != Encoding::bc6h;
+}
+
+/// Whether it spends its bits on as many channels as the usage has.
+bool adapts_to_usage(Encoding encoding) {
+    return encoding == Encoding::astc || encoding == Encoding::uastc || encoding == Encoding::etc1s;
+}
+
+int channels_of(Encoding encoding, Usage usage, ktx::Format format) {
+    if (usage == Usage::mask && adapts_to_usage(encoding)) return 1;
+    // Basis normal maps keep Z, which glTF viewers read.
+    if (usage == Usage::normal && encoding == Encoding::astc) return 2;
+    return ktx::describe(format).channels;
 }
 
 AlphaUse usual_alpha(Usage usage) {
@@ -37,9 +49,11 @@ Storage storage_for(Usage usage, Encoding encoding) {
 
 ktx::Format format_for(Encoding encoding, Storage storage) {
     using enum ktx::Format;
-    constexpr std::array linear{bc7_unorm, bc5_unorm, bc4_unorm, bc6h_ufloat, rgba8_unorm};
-    if (storage == Storage::srgb_bytes) return encoding == Encoding::bc7 ? bc7_srgb : rgba8_srgb;
-    return linear[static_cast<std::size_t>(encoding)];
+    constexpr std::array linear{bc7_unorm,      bc5_unorm,   bc4_unorm,   bc6h_ufloat,
+                                astc_4x4_unorm, uastc_unorm, etc1s_unorm, rgba8_unorm};
+    constexpr std::array srgb{bc7_srgb,      bc5_unorm,  bc4_unorm,  bc6h_ufloat,
+                              astc_4x4_srgb, uastc_srgb, etc1s_srgb, rgba8_srgb};
+    return (storage == Storage::srgb_bytes ? srgb : linear)[static_cast<std::size_t>(encoding)];
 }
 
 bool is_opaque(const Survey& survey) {
@@ -78,7 +92,9 @@ Recipe::Recipe(const ktx::ImageInfo& image, const TextureSettings& wanted)
     } else if (encoding == Encoding::bc4) {
         conditioning.grey_from = 0;
     }
-    conditioning.make_opaque = alpha == AlphaUse::ignored || !stores_rgba(encoding) || usage == Usage::mask;
+    const ktx::Format format = format_for(encoding, storage_for(usage, encoding));
+    stored_channels = channels_of(encoding, usage, format);
+    conditioning.make_opaque = alpha == AlphaUse::ignored || stored_channels < 4 || usage == Usage::mask;
     conditioning.ceiling = encoding == Encoding::bc6h ? max_half : 1;
 
     const bool has_alpha = source.has_alpha && !conditioning.make_opaque;
@@ -100,16 +116,19 @@ Recipe::Recipe(const ktx::ImageInfo& image, const TextureSettings& wanted)
     while (settings.max_size != 0 && ktx::level_side(longest_side, skipped_levels) > settings.max_size) {
         ++skipped_levels;
     }
-    layout = {.format = format_for(encoding, texels.storage),
+    layout = {.format = format,
               .width = ktx::level_side(source.width, skipped_levels),
               .height = ktx::level_side(source.height, skipped_levels),
               .layers = source.layers,
               .faces = source.faces};
+    if (is_basis(format) && !has_alpha) {
+        layout.channels = stored_channels == 1 ? ktx::BasisChannels::rrr : ktx::BasisChannels::rgb;
+    }
     if (settings.mips) layout.levels = ktx::full_level_count(layout.width, layout.height);
 }
 
 bool Recipe::needs_more_channels(const Survey& survey) const {
-    return settings.usage == Usage::mask && !settings.channel && !settings.format &&
+    return settings.usage == Usage::mask && !settings.channel && (!settings.format || adapts_to_usage(encoding)) &&
            (survey.most_tint > most_tint_of_grey || (!is_opaque(survey) && settings.alpha != AlphaUse::ignored));
 }
 
@@ -130,11 +149,11 @@ void Recipe::report(const Survey& survey, Diagnostics& diagnostics) const {
              encoding == Encoding::bc6h ? "repair or darken the image" : "cook the image as hdr");
     }
     // Compression rings at the edges of a good map too, so a few do not count.
-    if (encoding == Encoding::bc5 && survey.facing_inward > texel_count / 100) {
+    if (stored_channels == 2 && survey.facing_inward > texel_count / 100) {
         warn(diagnostics, codes::texture_not_tangent_space,
-             "{} of {} normals point into the surface, and bc5 turns them outward; if this is an object-space map, "
+             "{} of {} normals point into the surface, and {} turns them outward; if this is an object-space map, "
              "cook it as data",
-             survey.facing_inward, texel_count);
+             survey.facing_inward, texel_count, to_string(encoding));
     }
     if (survey.renormalized != 0) {
         note(diagnostics, codes::texture_renormalized, "{} of {} normals were scaled to unit length",
@@ -148,7 +167,7 @@ void Recipe::report(const Survey& survey, Diagnostics& diagnostics) const {
 
 double Recipe::psnr_db(const Survey& survey, std::uint64_t squared_error) const {
     const bool stores_alpha = !conditioning.make_opaque && !is_opaque(survey);
-    const int channels = std::min<int>(ktx::describe(layout.format).channels, stores_alpha ? 4 : 3);
+    const int channels = std::min(stored_channels, stores_alpha ? 4 : 3);
     const double peak = encoding == Encoding::bc6h ? max_half_bits : 255;
     const double values = static_cast<double>(layout.width) * layout.height * layout.images() * channels;
     return 10 * std::log10(peak * peak * values / static_cast<double>(squared_error));

@@ -27,6 +27,8 @@ struct Recipe {
     ktx::ImageInfo source;
     TextureSettings settings;
     Encoding encoding;
+    /// From red on. Alpha is the fourth, even where it proves opaque.
+    int stored_channels = 4;
 
     /// How the reader's rows are taken, and then filtered and given to the encoder.
     Storage source_storage = Storage::linear_bytes;

@@ -26,7 +26,19 @@ enum class Usage : std::uint8_t {
     hdr,
 };
 
-enum class Encoding : std::uint8_t { bc7, bc5, bc4, bc6h, rgba8 };
+enum class Encoding : std::uint8_t {
+    bc7,
+    bc5,
+    bc4,
+    bc6h,
+    /// 4x4 blocks, for mobile GPUs.
+    astc,
+    /// Basis Universal, which becomes a GPU's own format when it is loaded: UASTC with zstd is near BC7 in quality, and
+    /// ETC1S with BasisLZ is far smaller.
+    uastc,
+    etc1s,
+    rgba8,
+};
 
 /// What the fourth channel of colour or data means.
 enum class AlphaUse : std::uint8_t {
@@ -45,6 +57,8 @@ struct TextureSettings {
     /// Unset takes the usage's own.
     std::optional<Encoding> format{};
     Quality quality = Quality::normal;
+    /// From 1, the smallest file, to 255, the most faithful.
+    std::uint8_t etc1s_quality = 128;
     bool mips = true;
     /// A larger image is halved until neither side is above this. Zero is no limit.
     std::uint32_t max_size = 0;
@@ -60,7 +74,8 @@ struct TextureSettings {
     friend bool operator==(const TextureSettings&, const TextureSettings&) = default;
 };
 
-/// Adds what decides the cooked bytes, and no more: a cut-off does not count unless the alpha is a cutout.
+/// Adds what decides the cooked bytes, and no more: a cut-off does not count unless the alpha is a cutout, nor
+/// an ETC1S quality unless that is the format.
 void hash_into(Hasher& hasher, const TextureSettings& settings);
 
 // The spellings of the command line and galley.toml. Quality::normal is "default".

@@ -1,0 +1,137 @@
+#include "texture_file.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <zstd.h>
+
+#include "galley/texture/bc6h_encoder.hpp"
+#include "galley/texture/uastc_encoder.hpp"
+#include "mips/coverage.hpp"
+#include "run_apart.hpp"
+
+namespace galley::texture {
+namespace {
+
+/// A level is compressed in frames of this size, so that several threads can share a large one.
+constexpr std::size_t zstd_frame_bytes = 1 << 20;
+
+Etc1sOptions etc1s_options(const TextureSettings& settings) {
+    using enum Etc1sMetric;
+    constexpr std::array metric_of_usage{color, normal, data, data, color};
+    return {.quality = settings.etc1s_quality,
+            .effort = settings.quality,
+            .metric = metric_of_usage[std::to_underlying(settings.usage)]};
+}
+
+UastcOptions uastc_options(const Recipe& recipe) {
+    UastcOptions options{.quality = recipe.settings.quality};
+    if (recipe.stored_channels == 1) options.channels = UastcChannels::red;
+    if (recipe.stored_channels == 2) options.channels = UastcChannels::red_green;
+    return options;
+}
+
+Bytes zstd_frame(std::span<const std::byte> bytes, Quality quality) {
+    constexpr std::array zstd_levels{1, 6, 15};
+    Bytes frame(ZSTD_compressBound(bytes.size()));
+    const std::size_t size =
+        ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), zstd_levels[std::to_underlying(quality)]);
+    // With this much room, it can only have run out of memory.
+    if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+    return {frame.begin(), frame.begin() + static_cast<std::ptrdiff_t>(size)};
+}
+
+SharedBytes with_zstd(const ktx::Writer& blocks, const ktx::Layout& layout, Quality quality) {
+    std::vector<Bytes> levels(layout.levels);
+    tbb::parallel_for(0u, layout.levels, [&](std::uint32_t level) {
+        const std::span bytes(blocks.image(level).data(), layout.image_bytes(level) * layout.images());
+        std::vector<Bytes> frames((bytes.size() + zstd_frame_bytes - 1) / zstd_frame_bytes);
+        tbb::parallel_for(std::size_t{0}, frames.size(), [&](std::size_t i) {
+            const std::span rest = bytes.subspan(i * zstd_frame_bytes);
+            frames[i] = zstd_frame(rest.first(std::min(rest.size(), zstd_frame_bytes)), quality);
+        });
+        for (const Bytes& frame : frames) levels[level].append_range(frame);
+    });
+    return ktx::write_supercompressed(layout, levels);
+}
+
+}  // namespace
+
+TextureFile::TextureFile(const Recipe& recipe) : recipe_(recipe) {
+    if (recipe.encoding == Encoding::etc1s) {
+        etc1s_.emplace(recipe.layout, etc1s_options(recipe.settings));
+    } else {
+        writer_.emplace(recipe.layout);
+    }
+}
+
+void TextureFile::add(const StripTexels& strip) {
+    const ktx::Format format = recipe_.layout.format;
+    const PixelView pixels{.bytes = {reinterpret_cast<std::uint8_t*>(strip.bytes.data()), strip.bytes.size()},
+                           .width = recipe_.layout.level_width(strip.level),
+                           .height = strip.rows,
+                           .stride_bytes = strip.bytes.size() / strip.rows};
+    if (etc1s_) etc1s_->set_rows(strip.level, strip.image, strip.first_row, pixels);
+    if (!writer_) return;
+    const std::uint64_t error = encode(strip, pixels,
+                                       writer_->image(strip.level, strip.image)
+                                           .subspan(ktx::image_bytes(format, pixels.width, strip.first_row),
+                                                    ktx::image_bytes(format, pixels.width, pixels.height)));
+    if (strip.level == 0) top_level_error_ += error;
+}
+
+std::uint64_t TextureFile::encode(const StripTexels& strip, const PixelView& pixels,
+                                  std::span<std::byte> blocks) const {
+    const BlockOptions options{.quality = recipe_.settings.quality};
+    switch (recipe_.encoding) {
+        case Encoding::bc7:
+            if (!strip.holds_coverage) return encode_bc7(pixels, options, blocks);
+            return encode_bc7_cutout(
+                {.bytes = {reinterpret_cast<std::uint8_t*>(strip.bytes.data()), strip.bytes.size()},
+                 .width = pixels.width,
+                 .height = pixels.height,
+                 .stride_bytes = pixels.stride_bytes},
+                recipe_.conditioning.cutoff, options, blocks);
+        case Encoding::bc5:
+            return encode_bc5(pixels, options, blocks);
+        case Encoding::bc4:
+            return encode_bc4(pixels, options, blocks);
+        case Encoding::bc6h:
+            return encode_bc6h({reinterpret_cast<const float*>(strip.bytes.data()), strip.bytes.size() / sizeof(float)},
+                               pixels.width, pixels.height, options, blocks);
+        case Encoding::astc:
+            return encode_astc_4x4(pixels, uastc_options(recipe_), blocks);
+        case Encoding::uastc:
+            return encode_uastc(pixels, uastc_options(recipe_), blocks);
+        default:
+            std::ranges::copy(strip.bytes, blocks.begin());
+            return 0;
+    }
+}
+
+Result<CookedTexture> TextureFile::finish(const Survey& survey, const std::stop_token& stop) && {
+    CookedTexture cooked{.layout = recipe_.layout, .dropped_channels = recipe_.drops_channels(survey)};
+    if (etc1s_) {
+        GALLEY_TRY_ASSIGN(const EncodedEtc1s encoded, std::move(*etc1s_).finish(stop));
+        cooked.ktx2 = encoded.ktx2;
+        cooked.layout = encoded.layout;
+        top_level_error_ = encoded.squared_error;
+    } else if (writer_ && recipe_.encoding == Encoding::uastc) {
+        if (cooked.layout.channels == ktx::BasisChannels::rgba && survey.least_alpha == 255) {
+            cooked.layout.channels = ktx::BasisChannels::rgb;
+        }
+        run_apart([&] { cooked.ktx2 = with_zstd(*writer_, cooked.layout, recipe_.settings.quality); });
+    } else if (writer_) {
+        cooked.ktx2 = std::move(*writer_).finish();
+    }
+    cooked.psnr_db = recipe_.psnr_db(survey, top_level_error_);
+    return cooked;
+}
+
+std::uint64_t TextureFile::estimate_peak_bytes(const Recipe& recipe) {
+    if (recipe.encoding == Encoding::etc1s) {
+        return Etc1sEncoder::estimate_peak_bytes(recipe.layout, etc1s_options(recipe.settings));
+    }
+    // UASTC's blocks, their compressed levels and the file are all there at the end.
+    return recipe.layout.total_bytes() * (recipe.encoding == Encoding::uastc ? 3 : 1);
+}
+
+}  // namespace galley::texture
