@@ -3,8 +3,10 @@ galley_module(interchange USES core ktx)
 # Models.
 find_package(draco CONFIG REQUIRED)
 find_package(meshoptimizer CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
-target_link_libraries(galley_interchange PRIVATE draco::draco_static meshoptimizer::meshoptimizer simdjson::simdjson)
+target_link_libraries(galley_interchange PRIVATE draco::draco_static meshoptimizer::meshoptimizer simdjson::simdjson
+                                                 nlohmann_json::nlohmann_json)
 # The loops that convert accessors are vectorised only at -O3.
 set_source_files_properties(src/gltf/accessors.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
@@ -22,9 +24,9 @@ set_source_files_properties(src/image/exr_reader.cpp PROPERTIES COMPILE_DEFINITI
 
 # Assimp runs in a program of its own: src/classic/classic_model.hpp says why.
 find_package(assimp CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
 file(GLOB worker_sources CONFIGURE_DEPENDS assimp_worker/*.cpp)
-add_executable(galley-assimp ${worker_sources} src/classic/classic_model.cpp src/finish_model.cpp src/import_context.cpp)
+add_executable(galley-assimp ${worker_sources} src/classic/classic_model.cpp src/finish_model.cpp src/import_context.cpp
+                             src/ledger.cpp)
 target_include_directories(galley-assimp PRIVATE include src)
 target_link_libraries(galley-assimp PRIVATE galley::core assimp::assimp nlohmann_json::nlohmann_json)
 add_dependencies(galley_interchange galley-assimp)

@@ -64,7 +64,7 @@ constexpr std::array limit_keys = {
     key<Limits, &Limits::image_side>("image_side"),         key<Limits, &Limits::image_bytes>("image_bytes"),
     key<Limits, &Limits::model_bytes>("model_bytes"),       key<Limits, &Limits::model_expansion>("model_expansion"),
     key<Limits, &Limits::model_objects>("model_objects"),   key<Limits, &Limits::json_nesting>("json_nesting"),
-    key<Limits, &Limits::assimp_seconds>("assimp_seconds"),
+    key<Limits, &Limits::assimp_seconds>("assimp_seconds"), key<Limits, &Limits::luscn_factor>("luscn_factor"),
 };
 
 static_assert(sizeof(Limits) == limit_keys.size() * sizeof(std::uint64_t), "a limit has no key");

@@ -19,12 +19,6 @@
 namespace galley::interchange::classic {
 namespace {
 
-class StandardInput final : public SourceFiles {
-public:
-    Result<std::string> locate(std::string_view name) override { return std::string(name); }
-    Result<SharedBytes> read(std::string_view /*located*/) override { return map_file("/proc/self/fd/0"); }
-};
-
 class NoFiles final : public Assimp::IOSystem {
 public:
     bool Exists(const char* /*name*/) const override { return false; }
@@ -130,10 +124,7 @@ Result<const aiScene*> parse(Assimp::Importer& importer, const SharedBytes& file
                 utf8_name(cause));
 }
 
-WorkerReply convert(Format format, ImportContext& context) {
-    const std::string nowhere;
-    const SharedBytes file = context.take(nowhere, context.read("model"));
-    if (context.failed()) return {};
+WorkerReply convert(const SharedBytes& file, Format format, ImportContext& context) {
     limit_memory(context.limits(), file.size());
     Assimp::Importer importer;
     const Result<const aiScene*> scene = parse(importer, file, format, context);
@@ -151,10 +142,9 @@ WorkerReply convert(Format format, ImportContext& context) {
     return reply;
 }
 
-Bytes answer(Format format, const ImportLimits& limits) try {
-    StandardInput input;
-    ImportContext context("", input, limits);
-    WorkerReply reply = convert(format, context);
+Bytes answer(const SharedBytes& file, Format format, const ImportLimits& limits) try {
+    ImportContext context(file.size(), limits);
+    WorkerReply reply = convert(file, format, context);
     if (const Result<> status = context.status(); !status) reply = {.error = status.error()};
     return pack(reply);
 } catch (const std::bad_alloc&) {
@@ -163,7 +153,8 @@ Bytes answer(Format format, const ImportLimits& limits) try {
 }
 
 int run(const std::vector<std::string>& words) {
-    if (words.size() != 7 || words[1] != worker_protocol) {
+    const Result<SharedBytes> file = map_file("/proc/self/fd/0");
+    if (!file || words.size() != 7 || words[1] != worker_protocol) {
         std::fputs("galley-assimp reads FBX and OBJ files for Galley, which runs it when it needs to.\n", stderr);
         return worker_wrong_usage;
     }
@@ -173,7 +164,7 @@ int run(const std::vector<std::string>& words) {
     const ImportLimits limits{.model_bytes = std::stoull(words[3]),
                               .model_expansion = std::stoull(words[4]),
                               .model_objects = std::stoull(words[5])};
-    const Bytes reply = answer(words[2] == "fbx" ? Format::fbx : Format::obj, limits);
+    const Bytes reply = answer(*file, words[2] == "fbx" ? Format::fbx : Format::obj, limits);
     return write_all(FileDescriptor(STDOUT_FILENO), reply, "the reply") ? 0 : 1;
 }
 

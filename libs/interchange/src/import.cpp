@@ -7,24 +7,28 @@
 #include "finish_model.hpp"
 #include "gltf/reader.hpp"
 #include "import_context.hpp"
+#include "luscn/records.hpp"
 
 namespace galley::interchange {
 namespace {
 
-/// Nothing for glTF. A binary file says what it is, whatever its extension.
-std::optional<classic::Format> classic_format(std::string_view name, std::string_view contents) {
-    if (contents.starts_with("glTF")) return std::nullopt;
-    const std::string extension = extension_of(name);
-    if (contents.starts_with("Kaydara FBX Binary") || extension == ".fbx") return classic::Format::fbx;
-    if (extension == ".obj") return classic::Format::obj;
-    return std::nullopt;
+/// A binary file says what it is, whatever its extension.
+SourceModel read_any_format(std::string_view name, const SharedBytes& file, ImportContext& context) {
+    const std::string_view contents = as_text(file);
+    std::string extension = extension_of(name);
+    if (contents.starts_with("glTF")) extension = ".glb";
+    if (contents.starts_with("Kaydara FBX Binary")) extension = ".fbx";
+    if (contents.starts_with(luscn::signature) || extension == ".luscn")
+        return luscn::read(file, std::nullopt, context);
+    if (extension == ".fbx") return classic::read(file, classic::Format::fbx, context);
+    if (extension == ".obj") return classic::read(file, classic::Format::obj, context);
+    return gltf::read(file, context);
 }
 
 Result<SourceModel> read_model(std::string_view name, ImportContext& context) {
     GALLEY_TRY_ASSIGN(const SharedBytes file, context.read(name));
     if (file.empty()) return fail(codes::model_malformed, "the file is empty");
-    const std::optional<classic::Format> format = classic_format(name, as_text(file));
-    SourceModel model = format ? classic::read(file, *format, context) : gltf::read(file, context);
+    SourceModel model = read_any_format(name, file, context);
     GALLEY_TRY(context.status());
     finish_model(model, context);
     GALLEY_TRY(context.status());

@@ -22,15 +22,6 @@ std::size_t scheme_length(std::string_view path) {
 
 }  // namespace
 
-std::string Place::before(std::string_view message) const {
-    const std::string place = describe_(object_);
-    return place.empty() ? std::string(message) : formatted("{}: {}", place, message);
-}
-
-std::string named(std::string_view kind, std::string_view name) {
-    return formatted("{} \"{}\"", kind, name);
-}
-
 Result<std::string_view> without_byte_order_mark(std::string_view text) {
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
         return fail(codes::model_malformed, "it is in UTF-16; save it as UTF-8");
@@ -58,45 +49,7 @@ bool is_absolute(std::string_view path) {
 }
 
 ImportContext::ImportContext(std::string_view model_name, SourceFiles& files, const ImportLimits& limits)
-    : folder_(model_name.substr(0, model_name.rfind('/') + 1)), files_(files), limits_(limits) {}
-
-Result<> ImportContext::status() const {
-    if (error_) return std::unexpected(*error_);
-    return {};
-}
-
-void ImportContext::fail(Place place, const Error& error) {
-    if (!error_) error_ = {.code = error.code, .message = place.before(error.message)};
-}
-
-void ImportContext::report(Severity severity, std::string_view code, Place place, std::string_view pattern,
-                           std::string text) {
-    // What follows an error is mostly its echo.
-    if (failed()) return;
-    constexpr std::size_t most_of_a_kind = 8;
-    std::vector<std::size_t>& kind = entries_by_pattern_[pattern];
-    const auto same = std::ranges::find_if(kind, [&](std::size_t entry) { return entries_[entry].text == text; });
-    if (same != kind.end() || kind.size() == most_of_a_kind) {
-        ++entries_[same != kind.end() ? *same : kind.back()].repeats;
-        return;
-    }
-    kind.push_back(entries_.size());
-    Diagnostic first{.severity = severity, .code = std::string(code), .source = {}, .message = place.before(text)};
-    entries_.push_back({.first = std::move(first), .text = std::move(text)});
-}
-
-void ImportContext::adopt(Diagnostics diagnostics) {
-    for (Diagnostic& diagnostic : diagnostics) entries_.push_back({.first = std::move(diagnostic), .text = {}});
-}
-
-Diagnostics ImportContext::diagnostics() const {
-    Diagnostics all;
-    for (const Entry& entry : entries_) {
-        all.push_back(entry.first);
-        if (entry.repeats > 0) all.back().message += formatted(" (and {} more)", entry.repeats);
-    }
-    return all;
-}
+    : folder_(model_name.substr(0, model_name.rfind('/') + 1)), files_(&files), limits_(limits) {}
 
 void ImportContext::check_count(Place place, std::uint64_t count) {
     if (count <= limits_.model_objects) return;
@@ -132,7 +85,7 @@ Result<std::string> ImportContext::locate(Place place, std::string_view path) {
         return galley::fail(codes::source_outside_roots, "{} names a drive; {}", path, remedy);
 
     const std::string wanted = (std::filesystem::path(folder_) / with_forward_slashes(path)).lexically_normal();
-    GALLEY_TRY_ASSIGN(std::string located, files_.locate(wanted));
+    GALLEY_TRY_ASSIGN(std::string located, files_->locate(wanted));
     if (path.contains('\\')) warn(codes::source_respelled, place, "the backslashes in {} were read as slashes", path);
     if (!is_absolute(path) && normalized(located) != normalized(wanted)) {
         warn(codes::source_respelled, place, "{} differs in letter case from the file that was used", path);
@@ -141,7 +94,7 @@ Result<std::string> ImportContext::locate(Place place, std::string_view path) {
 }
 
 Result<SharedBytes> ImportContext::read(std::string_view located) {
-    GALLEY_TRY_ASSIGN(SharedBytes bytes, files_.read(located));
+    GALLEY_TRY_ASSIGN(SharedBytes bytes, files_->read(located));
     if (as_text(bytes).starts_with("version https://git-lfs")) {
         return galley::fail(codes::model_malformed, "the file is a Git LFS pointer; run `git lfs pull`");
     }

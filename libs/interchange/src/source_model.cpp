@@ -5,33 +5,10 @@
 #include <map>
 #include <span>
 
+#include "rest_pose.hpp"
+
 namespace galley::interchange {
 namespace {
-
-std::vector<glm::vec3> morphed_positions(const Primitive& primitive, std::span<const float> weights) {
-    std::vector<glm::vec3> positions = primitive.positions;
-    for (std::size_t target = 0; target < weights.size(); ++target) {
-        if (weights[target] == 0) continue;
-        const std::vector<glm::vec3>& deltas = primitive.morph_targets[target].positions;
-        for (std::size_t vertex = 0; vertex < deltas.size(); ++vertex) {
-            positions[vertex] += weights[target] * deltas[vertex];
-        }
-    }
-    return positions;
-}
-
-/// A vertex with no weight follows its first joint.
-glm::vec3 skinned(const Primitive& primitive, std::size_t vertex, const glm::vec3& position,
-                  std::span<const glm::mat4> joints) {
-    const std::size_t first = vertex * primitive.influences;
-    glm::vec3 sum(0.0f);
-    float total = 0;
-    for (std::size_t i = first; i < first + primitive.influences; ++i) {
-        sum += primitive.weights[i] * glm::vec3(joints[primitive.joints[i]] * glm::vec4(position, 1));
-        total += primitive.weights[i];
-    }
-    return total > 0 ? sum / total : glm::vec3(joints[primitive.joints[first]] * glm::vec4(position, 1));
-}
 
 /// The vertices that a node's mesh draws, morphed, and skinned by `joints` if there are any.
 std::vector<glm::vec3> posed_points(const SourceMesh& mesh, std::span<const float> morph_weights,
@@ -39,13 +16,15 @@ std::vector<glm::vec3> posed_points(const SourceMesh& mesh, std::span<const floa
     std::vector<glm::vec3> points;
     for (const SourcePrimitive& part : mesh.primitives) {
         const Primitive& primitive = part.geometry;
-        const std::vector<glm::vec3> positions = morphed_positions(primitive, morph_weights);
+        const std::vector<glm::vec3> positions =
+            morphed(primitive.positions, primitive, &MorphTarget::positions, morph_weights);
         std::vector<std::uint8_t> used(positions.size());
         for (const std::uint32_t index : primitive.indices) used[index] = 1;
         const bool skin = !joints.empty() && primitive.influences > 0;
         for (std::size_t vertex = 0; vertex < positions.size(); ++vertex) {
             if (used[vertex] == 0) continue;
-            points.push_back(skin ? skinned(primitive, vertex, positions[vertex], joints) : positions[vertex]);
+            const glm::vec3& at = positions[vertex];
+            points.push_back(skin ? glm::vec3(skin_matrix(primitive, vertex, joints) * glm::vec4(at, 1)) : at);
         }
     }
     return points;
@@ -102,25 +81,44 @@ private:
     std::vector<std::vector<Aabb>> levels_{1};
 };
 
-std::vector<glm::mat4> joint_matrices(const Skin& skin, std::span<const glm::mat4> world) {
-    std::vector<glm::mat4> matrices;
-    matrices.reserve(skin.joints.size());
-    for (std::size_t joint = 0; joint < skin.joints.size(); ++joint) {
-        matrices.push_back(world[skin.joints[joint]] * skin.inverse_bind_matrices[joint]);
-    }
+}  // namespace
+
+std::vector<glm::mat4> RestPose::joint_matrices(const SourceModel& model, std::span<const glm::mat4> world) const {
+    if (skin == no_index) return {};
+    std::vector<glm::mat4> matrices = model.skins[skin].inverse_bind_matrices;
+    for (std::size_t joint = 0; joint < matrices.size(); ++joint)
+        matrices[joint] = world[model.skins[skin].joints[joint]] * matrices[joint];
     return matrices;
 }
 
-/// What decides a mesh's shape at a node.
-struct Pose {
-    std::uint32_t mesh = no_index;
-    std::uint32_t skin = no_index;
-    std::vector<float> morph_weights{};
+std::vector<glm::mat4> placements_of(const Node& node, const glm::mat4& world) {
+    const glm::mat4 matrix = node.skin == no_index ? world : glm::mat4(1.0f);
+    std::vector<glm::mat4> matrices(std::max<std::size_t>(node.instances.size(), 1), matrix);
+    for (std::size_t i = 0; i < node.instances.size(); ++i) matrices[i] *= node.instances[i].matrix();
+    return matrices;
+}
 
-    friend auto operator<=>(const Pose&, const Pose&) = default;
-};
+std::vector<glm::vec3> morphed(std::vector<glm::vec3> stream, const Primitive& primitive,
+                               std::vector<glm::vec3> MorphTarget::* deltas, std::span<const float> weights) {
+    for (std::size_t target = 0; target < weights.size(); ++target) {
+        const std::vector<glm::vec3>& moves = primitive.morph_targets[target].*deltas;
+        if (weights[target] == 0 || moves.empty()) continue;
+        for (std::size_t vertex = 0; vertex < stream.size(); ++vertex)
+            stream[vertex] += weights[target] * moves[vertex];
+    }
+    return stream;
+}
 
-}  // namespace
+glm::mat4 skin_matrix(const Primitive& primitive, std::size_t vertex, std::span<const glm::mat4> joints) {
+    const std::size_t first = vertex * primitive.influences;
+    glm::mat4 sum(0.0f);
+    float total = 0;
+    for (std::size_t i = first; i < first + primitive.influences; ++i) {
+        sum += primitive.weights[i] * joints[primitive.joints[i]];
+        total += primitive.weights[i];
+    }
+    return total > 0 ? sum / total : joints[primitive.joints[first]];
+}
 
 std::vector<glm::mat4> world_matrices(const SourceModel& model) {
     return galley::world_matrices(model.nodes);
@@ -139,20 +137,16 @@ std::vector<std::uint32_t> scene_nodes(const SourceModel& model, std::uint32_t s
 
 Aabb world_bounds(const SourceModel& model, std::uint32_t scene) {
     const std::vector<glm::mat4> world = world_matrices(model);
-    std::map<Pose, std::vector<glm::mat4>> placements;
+    std::map<RestPose, std::vector<glm::mat4>> placements;
     for (const std::uint32_t index : scene_nodes(model, scene)) {
         const Node& node = model.nodes[index];
         if (node.mesh == no_index) continue;
-        auto& matrices = placements[{.mesh = node.mesh, .skin = node.skin, .morph_weights = node.morph_weights}];
-        const glm::mat4 matrix = node.skin == no_index ? world[index] : glm::mat4(1.0f);
-        if (node.instances.empty()) matrices.push_back(matrix);
-        for (const Transform& instance : node.instances) matrices.push_back(matrix * instance.matrix());
+        placements[RestPose::of(node)].append_range(placements_of(node, world[index]));
     }
 
     Aabb bounds;
     for (const auto& [pose, matrices] : placements) {
-        std::vector<glm::mat4> joints;
-        if (pose.skin != no_index) joints = joint_matrices(model.skins[pose.skin], world);
+        const std::vector<glm::mat4> joints = pose.joint_matrices(model, world);
         const PointTree points(posed_points(model.meshes[pose.mesh], pose.morph_weights, joints));
         // In a grid each placement lies beyond the one before, so a prime stride finds the far ones early.
         constexpr std::size_t stride = 2'147'483'647;

@@ -8,41 +8,6 @@
 namespace galley::interchange {
 namespace {
 
-/// The two texels that a position falls between, and how far it is towards the second.
-struct Tap {
-    std::uint32_t first = 0;
-    std::uint32_t second = 0;
-    float weight = 0;
-};
-
-Tap tap_at(std::uint32_t position, std::uint32_t from_size, std::uint32_t to_size) {
-    const double exact = std::max((position + 0.5) * from_size / to_size - 0.5, 0.0);
-    const auto first = static_cast<std::uint32_t>(exact);
-    return {.first = first, .second = std::min(first + 1, from_size - 1), .weight = static_cast<float>(exact - first)};
-}
-
-/// Bilinear.
-ktx::Image enlarged(ktx::Image image, std::uint32_t width, std::uint32_t height) {
-    if (image.width == width && image.height == height) return image;
-    const auto texel = [&](std::uint32_t x, std::uint32_t y) {
-        const auto bytes = image.texel(x, y);
-        return glm::vec4(bytes[0], bytes[1], bytes[2], bytes[3]);
-    };
-    auto result = ktx::Image::sized(width, height);
-    for (std::uint32_t y = 0; y < height; ++y) {
-        const Tap rows = tap_at(y, image.height, height);
-        for (std::uint32_t x = 0; x < width; ++x) {
-            const Tap columns = tap_at(x, image.width, width);
-            const auto along = [&](std::uint32_t row) {
-                return glm::mix(texel(columns.first, row), texel(columns.second, row), columns.weight);
-            };
-            const glm::vec4 value = glm::mix(along(rows.first), along(rows.second), rows.weight) + 0.5f;
-            for (int i = 0; i < 4; ++i) result.texel(x, y)[i] = static_cast<std::uint8_t>(value[i]);
-        }
-    }
-    return result;
-}
-
 std::string stem_of(const SourceImage& image) {
     return image.name.empty() ? std::filesystem::path(image.file).stem().native() : image.name;
 }
@@ -69,8 +34,7 @@ ktx::Image TexelBaker::decode(std::uint32_t image, Place place) {
         return {};
     }
     ktx::Image decoded = context_.take(place, within(label, ktx::read_image(*rows)));
-    for (Diagnostic& diagnostic : diagnostics) diagnostic.message = formatted("{}: {}", label, diagnostic.message);
-    context_.adopt(std::move(diagnostics));
+    context_.adopt(label, std::move(diagnostics));
     return decoded;
 }
 
@@ -89,7 +53,7 @@ TexelBaker::Images TexelBaker::run(const Images& sources, const std::array<std::
     }
     Images results = {no_index, no_index};
     if (context_.failed()) return results;
-    for (ktx::Image& image : images) image = enlarged(std::move(image), width, height);
+    for (ktx::Image& image : images) image = resized(std::move(image), width, height, ktx::Transfer::linear);
     recipe(images[0], images[1]);
 
     const std::string stem = stem_of(model_.images[sources[0] == no_index ? sources[1] : sources[0]]);

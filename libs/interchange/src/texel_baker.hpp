@@ -8,12 +8,10 @@
 #include <optional>
 #include <string>
 
-#include "galley/ktx/image.hpp"
 #include "import_context.hpp"
+#include "texels.hpp"
 
 namespace galley::interchange {
-
-using SourceMap = BasicMap<std::uint32_t>;
 
 class TexelBaker {
 public:

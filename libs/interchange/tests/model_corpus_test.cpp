@@ -2,6 +2,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "galley/interchange/glb.hpp"
+#include "galley/interchange/image_file.hpp"
+#include "galley/interchange/luscn.hpp"
 #include "model_fixture.hpp"
 
 namespace galley::interchange {
@@ -43,6 +46,30 @@ TEST(ModelCorpus, CompressedModelsMatchTheirOriginals) {
         ASSERT_GE(bounds.size(), 2) << name;
         for (const Aabb& other : bounds) {
             EXPECT_TRUE(near(other, bounds.front(), 0.005f * glm::length(other.half_extent()))) << name;
+        }
+    }
+}
+
+TEST(ModelCorpus, EveryModelKeepsItsShapeThroughEachWriter) {
+    GALLEY_SKIP_WITHOUT_CORPUS();
+    const testing::TempFolder folder;
+    const SharedBytes texel(must(write_png(ktx::Image::sized(1, 1))));
+    int count = 0;
+    for (const fs::path& path : models_under("models")) {
+        if (path.native().contains("BasisU")) continue;
+        SourceModel model = must(import_checked(path));
+        for (SourceImage& image : model.images) image = {.bytes = texel};
+        const Aabb bounds = world_bounds(model);
+        Diagnostics diagnostics;
+        for (const Bytes& file : {must(write_glb(model, {}, diagnostics)),
+                                  must(write_glb(model, {.profile = GlbProfile::web}, diagnostics)),
+                                  must(write_luscn(model, diagnostics))}) {
+            const std::string name = std::to_string(++count);
+            folder.write(name, file);
+            const bool lost_lines = as_text(file).starts_with("LUSCN") && path.native().contains("PrimitiveModes");
+            EXPECT_TRUE(lost_lines || near(world_bounds(must(import_checked(folder / name))), bounds,
+                                           1e-3f * glm::length(bounds.half_extent())))
+                << path;
         }
     }
 }

@@ -127,7 +127,7 @@ SourceModel read(const SharedBytes& file, Format format, ImportContext& context)
     const std::string_view text = context.take(nowhere, without_byte_order_mark(as_text(file)));
     if (context.failed()) return {};
     WorkerReply reply = context.take(nowhere, ask_worker(as_bytes(text), format, context.limits()));
-    context.adopt(std::move(reply.diagnostics));
+    context.adopt(nowhere, std::move(reply.diagnostics));
     if (reply.error) context.fail(nowhere, *reply.error);
     if (context.failed()) return {};
 

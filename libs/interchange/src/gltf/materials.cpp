@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "gltf/material_layout.hpp"
 #include "gltf/reader.hpp"
 #include "gltf/specular_glossiness.hpp"
 
@@ -119,82 +120,28 @@ private:
     std::vector<std::uint32_t> image_indices_;
 };
 
-void read_core_parameters(const Json& object, MaterialParameters& to) {
-    const Json pbr = object["pbrMetallicRoughness"];
-    pbr["baseColorFactor"].read(to.base_color, 0, 1);
-    pbr["metallicFactor"].read(to.metallic, 0, 1);
-    pbr["roughnessFactor"].read(to.roughness, 0, 1);
-    object["normalTexture"]["scale"].read(to.normal_scale);
-    object["occlusionTexture"]["strength"].read(to.occlusion_strength, 0, 1);
-    // Above 1 is not glTF, but it is how exporters wrote bright emission before KHR_materials_emissive_strength.
-    object["emissiveFactor"].read(to.emissive, 0);
-    to.alpha_mode = object["alphaMode"].choice({"OPAQUE", "MASK", "BLEND"}, AlphaMode::opaque);
-    object["alphaCutoff"].read(to.alpha_cutoff, 0);
-    to.double_sided = object["doubleSided"].boolean();
+Json find(const Json& material, const MaterialProperty& property) {
+    Json at = property.extension.empty() ? material : material.extension(property.extension);
+    if (!property.object.empty()) at = at[property.object];
+    return at[property.key];
 }
 
-void read_extension_parameters(const Json& object, MaterialParameters& to) {
-    to.unlit = static_cast<bool>(object.extension("KHR_materials_unlit"));
-    object.extension("KHR_materials_emissive_strength")["emissiveStrength"].read(to.emissive_strength, 0);
-    object.extension("KHR_materials_ior")["ior"].read(to.ior, 0);
-    object.extension("KHR_materials_transmission")["transmissionFactor"].read(to.transmission, 0, 1);
-    object.extension("KHR_materials_dispersion")["dispersion"].read(to.dispersion, 0);
-
-    const Json specular = object.extension("KHR_materials_specular");
-    specular["specularFactor"].read(to.specular, 0, 1);
-    specular["specularColorFactor"].read(to.specular_color, 0);
-
-    const Json volume = object.extension("KHR_materials_volume");
-    volume["thicknessFactor"].read(to.thickness, 0);
-    volume["attenuationDistance"].read_reach(to.attenuation_distance_m);
-    volume["attenuationColor"].read(to.attenuation_color, 0, 1);
-
-    const Json clearcoat = object.extension("KHR_materials_clearcoat");
-    clearcoat["clearcoatFactor"].read(to.clearcoat, 0, 1);
-    clearcoat["clearcoatRoughnessFactor"].read(to.clearcoat_roughness, 0, 1);
-    clearcoat["clearcoatNormalTexture"]["scale"].read(to.clearcoat_normal_scale);
-
-    const Json sheen = object.extension("KHR_materials_sheen");
-    sheen["sheenColorFactor"].read(to.sheen_color, 0, 1);
-    sheen["sheenRoughnessFactor"].read(to.sheen_roughness, 0, 1);
-
-    const Json iridescence = object.extension("KHR_materials_iridescence");
-    iridescence["iridescenceFactor"].read(to.iridescence, 0, 1);
-    iridescence["iridescenceIor"].read(to.iridescence_ior, 1);
-    iridescence["iridescenceThicknessMinimum"].read(to.iridescence_thickness_min_nm, 0);
-    iridescence["iridescenceThicknessMaximum"].read(to.iridescence_thickness_max_nm, 0);
-
-    const Json anisotropy = object.extension("KHR_materials_anisotropy");
-    anisotropy["anisotropyStrength"].read(to.anisotropy, 0, 1);
-    anisotropy["anisotropyRotation"].read(to.anisotropy_rotation_rad);
-}
-
-/// Where each slot's textureInfo is, in the order of MapSlot: in the material, its `pbrMetallicRoughness`, or an
-/// extension.
-constexpr std::array<std::array<std::string_view, 2>, map_slot_count> map_places = {{
-    {"pbrMetallicRoughness", "baseColorTexture"},
-    {"pbrMetallicRoughness", "metallicRoughnessTexture"},
-    {"", "normalTexture"},
-    {"", "occlusionTexture"},
-    {"", "emissiveTexture"},
-    {"KHR_materials_specular", "specularTexture"},
-    {"KHR_materials_specular", "specularColorTexture"},
-    {"KHR_materials_transmission", "transmissionTexture"},
-    {"KHR_materials_volume", "thicknessTexture"},
-    {"KHR_materials_clearcoat", "clearcoatTexture"},
-    {"KHR_materials_clearcoat", "clearcoatRoughnessTexture"},
-    {"KHR_materials_clearcoat", "clearcoatNormalTexture"},
-    {"KHR_materials_sheen", "sheenColorTexture"},
-    {"KHR_materials_sheen", "sheenRoughnessTexture"},
-    {"KHR_materials_iridescence", "iridescenceTexture"},
-    {"KHR_materials_iridescence", "iridescenceThicknessTexture"},
-    {"KHR_materials_anisotropy", "anisotropyTexture"},
-}};
-
-Json map_info(const Json& material, std::size_t slot) {
-    const auto [holder, key] = map_places[slot];
-    if (holder.empty()) return material[key];
-    return holder.starts_with("KHR_") ? material.extension(holder)[key] : material[holder][key];
+MaterialParameters read_parameters(const Json& object) {
+    MaterialParameters parameters{
+        .alpha_mode = object["alphaMode"].choice({"OPAQUE", "MASK", "BLEND"}, AlphaMode::opaque),
+        .double_sided = object["doubleSided"].boolean(),
+        .unlit = static_cast<bool>(object.extension("KHR_materials_unlit"))};
+    for (const NumericProperty& property : numeric_properties(parameters)) {
+        const Json json = find(object, property.place);
+        if (property.values.size() == 1) {
+            json.read(property.values.front(), property.low, property.high);
+        } else {
+            json.read(property.values, property.low, property.high);
+        }
+    }
+    // Exporters write 0 for no attenuation.
+    if (parameters.attenuation_distance_m == 0) parameters.attenuation_distance_m = Json::unbounded;
+    return parameters;
 }
 
 SpecularGlossiness read_specular_glossiness(const Json& extension, Textures& textures) {
@@ -207,13 +154,11 @@ SpecularGlossiness read_specular_glossiness(const Json& extension, Textures& tex
 }
 
 SourceMaterial read_material(const Json& object, Textures& textures, TexelBaker& baker, ImportContext& context) {
-    SourceMaterial material{.name = object.name(), .extras = object.extras()};
-    read_core_parameters(object, material.parameters);
-    read_extension_parameters(object, material.parameters);
+    SourceMaterial material{.name = object.name(), .parameters = read_parameters(object), .extras = object.extras()};
     const Json old_model = object.extension("KHR_materials_pbrSpecularGlossiness");
     for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
-        const bool superseded = old_model && map_places[slot].front() == "pbrMetallicRoughness";
-        if (!superseded) material.maps[slot] = textures.map(map_info(object, slot));
+        const bool superseded = old_model && map_properties[slot].object == "pbrMetallicRoughness";
+        if (!superseded) material.maps[slot] = textures.map(find(object, map_properties[slot]));
     }
     if (old_model) {
         convert(read_specular_glossiness(old_model, textures), material, baker, old_model);

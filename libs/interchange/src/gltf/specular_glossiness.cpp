@@ -32,27 +32,17 @@ Surface solve(const glm::vec3& diffuse, const glm::vec3& specular) {
     return {.color = glm::min(color, 1.0f), .metallic = metallic};
 }
 
-std::uint8_t to_byte(float value) {
-    return static_cast<std::uint8_t>(std::lround(value * 255));
-}
-
 /// Turns the diffuse image into the base colour, and the specular-glossiness image into metallic-roughness.
 void convert_texels(const SpecularGlossiness& factors, ktx::Image& first, ktx::Image& second) {
-    std::array<float, 256> linear{};
-    for (std::size_t code = 0; code < linear.size(); ++code)
-        linear[code] = ktx::srgb_to_linear(static_cast<float>(code) / 255);
-    constexpr std::size_t steps = 1 << 14;
-    std::vector<std::uint8_t> encoded(steps + 1);
-    for (std::size_t step = 0; step <= steps; ++step)
-        encoded[step] = to_byte(ktx::linear_to_srgb(static_cast<float>(step) / steps));
-
+    const SrgbTables srgb;
+    const auto linear = [&](const std::uint8_t* texel) {
+        return glm::vec3(srgb.decode(texel[0]), srgb.decode(texel[1]), srgb.decode(texel[2]));
+    };
     for (std::size_t at = 0; at < first.rgba.size(); at += 4) {
         std::uint8_t* const color = &first.rgba[at];
         std::uint8_t* const packed = &second.rgba[at];
-        const Surface surface =
-            solve(glm::vec3(factors.diffuse) * glm::vec3(linear[color[0]], linear[color[1]], linear[color[2]]),
-                  factors.specular * glm::vec3(linear[packed[0]], linear[packed[1]], linear[packed[2]]));
-        for (int i = 0; i < 3; ++i) color[i] = encoded[std::lround(surface.color[i] * steps)];
+        const Surface surface = solve(glm::vec3(factors.diffuse) * linear(color), factors.specular * linear(packed));
+        for (int i = 0; i < 3; ++i) color[i] = srgb.encode(surface.color[i]);
         const std::uint8_t roughness = to_byte(1 - factors.glossiness * static_cast<float>(packed[3]) / 255);
         std::ranges::copy(std::array<std::uint8_t, 4>{255, roughness, to_byte(surface.metallic), 255}, packed);
     }

@@ -16,14 +16,16 @@ inline constexpr std::string_view source_remote = "source.remote";
 /// A reference to a file was misspelled, and the file was found all the same. A warning.
 inline constexpr std::string_view source_respelled = "source.respelled";
 
-// Importing models.
+// Importing and exporting models.
 
 /// A model breaks its format's rules, or is cut short.
 inline constexpr std::string_view model_malformed = "model.malformed";
 /// A model needs a version or an extension that Galley does not read.
 inline constexpr std::string_view model_unsupported = "model.unsupported";
-/// A model is past one of the `ImportLimits`.
+/// A model is past one of the `ImportLimits`, or past what a format can hold.
 inline constexpr std::string_view model_too_large = "model.too-large";
+/// A model holds nothing that a format could store.
+inline constexpr std::string_view model_empty = "model.empty";
 /// A part of a model was left out. A warning, or a note if it has no effect on how the model looks.
 inline constexpr std::string_view model_dropped = "model.dropped";
 /// A part of a model broke the rules, and was corrected. A warning.

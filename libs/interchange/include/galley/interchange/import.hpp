@@ -1,4 +1,5 @@
-// Reads glTF 2.0, FBX and OBJ files into a source model. docs/importing.md says what is kept and what is converted.
+// Reads glTF 2.0, FBX, OBJ and LUSCN files into a source model. docs/importing.md says what is kept and what is
+// converted.
 #pragma once
 
 #include <array>
@@ -14,7 +15,7 @@
 namespace galley::interchange {
 
 /// As `extension_of` spells them.
-inline constexpr std::array<std::string_view, 4> model_extensions = {".gltf", ".glb", ".fbx", ".obj"};
+inline constexpr std::array<std::string_view, 5> model_extensions = {".gltf", ".glb", ".fbx", ".obj", ".luscn"};
 
 /// Whether a file's extension is a model's, in any case.
 [[nodiscard]] bool is_model_name(std::string_view name);
@@ -31,6 +32,8 @@ struct ImportLimits {
     std::uint64_t model_objects = 4'000'000;
     /// Processor time that Assimp may take on each 16 MiB of an FBX or OBJ file.
     std::uint64_t assimp_seconds = 20;
+    /// Multiplies each of the limits that a LUSCN file's version sets.
+    std::uint64_t luscn_factor = 1;
 
     friend bool operator==(const ImportLimits&, const ImportLimits&) = default;
 };
