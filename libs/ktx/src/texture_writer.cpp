@@ -32,13 +32,14 @@ std::uint32_t color_model(Format format) {
         case Format::astc_4x4_srgb:
             return 162;
         default:
-            assert(!is_compressed(format) && describe(format).channels == 4);
+            assert(!is_compressed(format) && (describe(format).channels == 4 || format == Format::e5b9g9r9_ufloat));
             return 1;  // RGBSDA
     }
 }
 
 /// The parts of a block that the descriptor tells apart: its channels, unless they are encoded together.
 std::uint32_t sample_count(const FormatInfo& info) {
+    if (info.format == Format::e5b9g9r9_ufloat) return 6;
     return is_compressed(info.format) && info.channels > 2 ? 1 : info.channels;
 }
 
@@ -48,6 +49,12 @@ std::array<std::uint32_t, 4> describe_sample(const FormatInfo& info, std::uint32
     constexpr std::uint32_t signed_flag = 0x40;
     constexpr std::uint32_t float_flag = 0x80;
 
+    if (info.format == Format::e5b9g9r9_ufloat) {
+        // Each channel has its mantissa, whose bounds are 0 and the code for 1, and then the exponent with its bias.
+        constexpr std::uint32_t exponent_flag = 0x20;
+        if (index % 2 == 0) return {index / 2 * 9 | 8 << 16 | index / 2 << 24, 0, 0, 0x2100};
+        return {27 | 4 << 16 | (index / 2 | exponent_flag) << 24, 0, 15, 31};
+    }
     const std::uint32_t bits = info.block_bytes * 8 / sample_count(info);
     std::uint32_t channel = index == 3 ? alpha_channel : index;
     std::uint32_t lower = 0;
@@ -100,14 +107,15 @@ std::vector<std::uint32_t> format_descriptor(const Layout& layout) {
 Bytes file_start(const Layout& layout, Supercompression scheme, std::span<const std::byte> global_data = {}) {
     assert(layout.levels >= 1 && layout.levels <= full_level_count(layout.width, layout.height));
     const FormatInfo& info = describe(layout.format);
-    FileHeader header{.vk_format = is_basis(layout.format) ? 0 : std::to_underlying(layout.format),
-                      .type_size = is_compressed(layout.format) ? 1u : info.block_bytes / 4u,
-                      .width = layout.width,
-                      .height = layout.height,
-                      .layers = layout.layers,
-                      .faces = layout.faces,
-                      .levels = layout.levels,
-                      .supercompression = scheme};
+    FileHeader header{
+        .vk_format = is_basis(layout.format) ? 0 : std::to_underlying(layout.format),
+        .type_size = is_compressed(layout.format) ? 1u : info.block_bytes / (info.channels == 4 ? 4u : 1u),
+        .width = layout.width,
+        .height = layout.height,
+        .layers = layout.layers,
+        .faces = layout.faces,
+        .levels = layout.levels,
+        .supercompression = scheme};
     Bytes start(sizeof header + layout.levels * sizeof(LevelEntry));
     const auto pad_to = [&](std::size_t multiple) {
         start.resize((start.size() + multiple - 1) / multiple * multiple);

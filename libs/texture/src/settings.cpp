@@ -19,7 +19,7 @@ Words words_for(Usage /*tag*/) {
 
 Words words_for(Encoding /*tag*/) {
     static constexpr auto words =
-        std::to_array<std::string_view>({"bc7", "bc5", "bc4", "bc6h", "astc", "uastc", "etc1s", "rgba8"});
+        std::to_array<std::string_view>({"bc7", "bc5", "bc4", "bc6h", "astc", "uastc", "etc1s", "rgba8", "rgb9e5"});
     return words;
 }
 

@@ -6,6 +6,7 @@
 #include "galley/texture/bc6h_encoder.hpp"
 #include "galley/texture/uastc_encoder.hpp"
 #include "mips/coverage.hpp"
+#include "rgb9e5.hpp"
 #include "run_apart.hpp"
 
 namespace galley::texture {
@@ -13,6 +14,10 @@ namespace {
 
 /// A level is compressed in frames of this size, so that several threads can share a large one.
 constexpr std::size_t zstd_frame_bytes = 1 << 20;
+
+std::span<const float> floats_in(const StripTexels& strip) {
+    return {reinterpret_cast<const float*>(strip.bytes.data()), strip.bytes.size() / sizeof(float)};
+}
 
 Etc1sOptions etc1s_options(const TextureSettings& settings) {
     using enum Etc1sMetric;
@@ -95,8 +100,9 @@ std::uint64_t TextureFile::encode(const StripTexels& strip, const PixelView& pix
         case Encoding::bc4:
             return encode_bc4(pixels, options, blocks);
         case Encoding::bc6h:
-            return encode_bc6h({reinterpret_cast<const float*>(strip.bytes.data()), strip.bytes.size() / sizeof(float)},
-                               pixels.width, pixels.height, options, blocks);
+            return encode_bc6h(floats_in(strip), pixels.width, pixels.height, options, blocks);
+        case Encoding::rgb9e5:
+            return encode_rgb9e5(floats_in(strip), blocks);
         case Encoding::astc:
             return encode_astc_4x4(pixels, uastc_options(recipe_), blocks);
         case Encoding::uastc:

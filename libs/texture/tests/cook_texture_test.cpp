@@ -332,6 +332,21 @@ TEST(CookTexture, ItEndsAtOnceOnAReadersErrorOrARequestToStop) {
     EXPECT_EQ(stopped.reads, 2);
 }
 
+TEST(CookTexture, ASharedExponentKeepsNineBitsOfTheBrightestChannel) {
+    FloatImage image = hdr_image(37, 21);
+    std::ranges::copy(std::array{0.f, 0.f, 0.f, 1.f, 511.9f, 3.f, 1e-9f, 1.f, 1e9f, 0.f, 0.f, 1.f}, image.rgba.begin());
+    const Cooked cooked = cook(image, {.usage = Usage::hdr, .format = Encoding::rgb9e5});
+    EXPECT_EQ(cooked.layout.format, ktx::Format::e5b9g9r9_ufloat);
+    EXPECT_EQ(cooked.codes(), codes::texture_clamped);
+    EXPECT_TRUE(std::isfinite(cooked.psnr_db));
+    image.rgba[8] = 65408;
+    const FloatImage decoded = cooked.float_level(0);
+    for (std::size_t at = 0; at < image.rgba.size(); ++at) {
+        const float brightest = std::ranges::max(std::span(image.rgba).subspan(at / 4 * 4, 3));
+        ASSERT_NEAR(decoded.rgba[at], image.rgba[at], brightest / 511) << at;
+    }
+}
+
 TEST(CookTexture, TheBytesDoNotDependOnThreadsOrInstructionSet) {
     const Image noise = testing::noise_image(2051, 135);
     const FloatImage sky = hdr_image(1027, 71);

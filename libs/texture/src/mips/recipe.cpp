@@ -5,6 +5,7 @@
 
 #include "galley/texture/bc6h_encoder.hpp"
 #include "galley/texture/codes.hpp"
+#include "rgb9e5.hpp"
 
 namespace galley::texture {
 namespace {
@@ -21,8 +22,12 @@ bool is_light(Usage usage) {
     return usage == Usage::color || usage == Usage::hdr;
 }
 
+bool is_hdr(Encoding encoding) {
+    return encoding == Encoding::bc6h || encoding == Encoding::rgb9e5;
+}
+
 bool stores_rgba(Encoding encoding) {
-    return encoding != Encoding::bc5 && encoding != Encoding::bc4 && encoding != Encoding::bc6h;
+    return encoding != Encoding::bc5 && encoding != Encoding::bc4 && !is_hdr(encoding);
 }
 
 /// Whether it spends its bits on as many channels as the usage has.
@@ -42,17 +47,17 @@ AlphaUse usual_alpha(Usage usage) {
 }
 
 Storage storage_for(Usage usage, Encoding encoding) {
-    if (encoding == Encoding::bc6h) return Storage::floats;
+    if (is_hdr(encoding)) return Storage::floats;
     if (usage == Usage::normal && encoding != Encoding::bc4) return Storage::normal_bytes;
     return is_light(usage) && stores_rgba(encoding) ? Storage::srgb_bytes : Storage::linear_bytes;
 }
 
 ktx::Format format_for(Encoding encoding, Storage storage) {
     using enum ktx::Format;
-    constexpr std::array linear{bc7_unorm,      bc5_unorm,   bc4_unorm,   bc6h_ufloat,
-                                astc_4x4_unorm, uastc_unorm, etc1s_unorm, rgba8_unorm};
-    constexpr std::array srgb{bc7_srgb,      bc5_unorm,  bc4_unorm,  bc6h_ufloat,
-                              astc_4x4_srgb, uastc_srgb, etc1s_srgb, rgba8_srgb};
+    constexpr std::array linear{bc7_unorm,   bc5_unorm,   bc4_unorm,   bc6h_ufloat,    astc_4x4_unorm,
+                                uastc_unorm, etc1s_unorm, rgba8_unorm, e5b9g9r9_ufloat};
+    constexpr std::array srgb{bc7_srgb,   bc5_unorm,  bc4_unorm,  bc6h_ufloat,    astc_4x4_srgb,
+                              uastc_srgb, etc1s_srgb, rgba8_srgb, e5b9g9r9_ufloat};
     return (storage == Storage::srgb_bytes ? srgb : linear)[static_cast<std::size_t>(encoding)];
 }
 
@@ -95,7 +100,7 @@ Recipe::Recipe(const ktx::ImageInfo& image, const TextureSettings& wanted)
     const ktx::Format format = format_for(encoding, storage_for(usage, encoding));
     stored_channels = channels_of(encoding, usage, format);
     conditioning.make_opaque = alpha == AlphaUse::ignored || stored_channels < 4 || usage == Usage::mask;
-    conditioning.ceiling = encoding == Encoding::bc6h ? max_half : 1;
+    if (is_hdr(encoding)) conditioning.ceiling = encoding == Encoding::bc6h ? max_half : max_rgb9e5;
 
     const bool has_alpha = source.has_alpha && !conditioning.make_opaque;
     texels = {.storage = storage_for(usage, encoding),
@@ -146,7 +151,7 @@ void Recipe::report(const Survey& survey, Diagnostics& diagnostics) const {
         warn(diagnostics, codes::texture_clamped,
              "{} of {} texels were negative, above {} or not a number, and were clamped; {}", survey.clamped,
              texel_count, conditioning.ceiling,
-             encoding == Encoding::bc6h ? "repair or darken the image" : "cook the image as hdr");
+             is_hdr(encoding) ? "repair or darken the image" : "cook the image as hdr");
     }
     // Compression rings at the edges of a good map too, so a few do not count.
     if (stored_channels == 2 && survey.facing_inward > texel_count / 100) {
@@ -168,7 +173,7 @@ void Recipe::report(const Survey& survey, Diagnostics& diagnostics) const {
 double Recipe::psnr_db(const Survey& survey, std::uint64_t squared_error) const {
     const bool stores_alpha = !conditioning.make_opaque && !is_opaque(survey);
     const int channels = std::min(stored_channels, stores_alpha ? 4 : 3);
-    const double peak = encoding == Encoding::bc6h ? max_half_bits : 255;
+    const double peak = is_hdr(encoding) ? max_half_bits : 255;
     const double values = static_cast<double>(layout.width) * layout.height * layout.images() * channels;
     return 10 * std::log10(peak * peak * values / static_cast<double>(squared_error));
 }

@@ -107,7 +107,7 @@ private:
 class Writer {
 public:
     /// The sides must be positive, and `levels` at most full_level_count of them. The format must be RGBA of 8, 16 or
-    /// 32 bits a channel, or one of BC4, BC5, BC6H, BC7, ASTC 4x4 and UASTC.
+    /// 32 bits a channel, or one of E5B9G9R9, BC4, BC5, BC6H, BC7, ASTC 4x4 and UASTC.
     explicit Writer(const Layout& layout);
 
     /// Uninitialised: the caller writes every byte of every image.

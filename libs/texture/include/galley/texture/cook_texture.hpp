@@ -16,7 +16,7 @@ namespace galley::texture {
 struct CookedTexture {
     SharedBytes ktx2{};
     ktx::Layout layout{};
-    /// Of the top level, over the channels that it stores; infinite if it is exact. For BC6H it is taken over the bits
+    /// Of the top level, over the channels that it stores; infinite if it is exact. For HDR it is taken over the bits
     /// of the half floats, which are close to logarithmic.
     double psnr_db = 0;
     /// The settings' `alpha` or `channel` left out, or read in their own way, something that this image holds. If not,

@@ -38,6 +38,8 @@ enum class Encoding : std::uint8_t {
     uastc,
     etc1s,
     rgba8,
+    /// Uncompressed HDR with a shared exponent, which every GPU samples.
+    rgb9e5,
 };
 
 /// What the fourth channel of colour or data means.
