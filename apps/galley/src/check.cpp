@@ -17,6 +17,7 @@ namespace {
 struct Options {
     std::filesystem::path folder;
     std::filesystem::path output;
+    std::optional<cook::Target> target;
     bool json = false;
 };
 
@@ -30,9 +31,17 @@ Result<cook::Preview> cook_now(Options options) {
         GALLEY_TRY_ASSIGN(const cook::Catalog last, cook::Catalog::open(options.folder));
         options.output = std::exchange(options.folder, last.source_folder());
     }
-    if (options.output.empty()) return cook::cook_for_preview(options.folder);
-    GALLEY_TRY_ASSIGN(cook::CookReport report,
-                      cook::cook({.source_folder = options.folder, .output_folder = options.output, .locked = true}));
+    // Checking a cooked folder must not turn it into one for another target.
+    const auto last_target = [&] {
+        const Result<cook::Catalog> last = cook::Catalog::open(options.output);
+        return last && !options.output.empty() ? last->settings().target : cook::Target::desktop;
+    };
+    const cook::Target target = options.target ? *options.target : last_target();
+    if (options.output.empty()) return cook::cook_for_preview(options.folder, target);
+    GALLEY_TRY_ASSIGN(
+        cook::CookReport report,
+        cook::cook(
+            {.source_folder = options.folder, .output_folder = options.output, .target = target, .locked = true}));
     return cook::Preview{.folder = options.output, .diagnostics = std::move(report.diagnostics)};
 }
 
@@ -64,6 +73,7 @@ Action check_command(CLI::App& command) {
     command.footer("Example: galley check art -o cooked");
     command.add_option("DIR", options->folder, "The folder of art (default: the project here)");
     command.add_option("-o,--output", options->output, "The cooked folder to update (default: a temporary one)");
+    add_target_option(command, options->target);
     add_json_flag(command, options->json);
     return [options] { return run(*options); };
 }

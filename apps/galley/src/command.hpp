@@ -5,9 +5,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "galley/cook/target.hpp"
 #include "galley/core/error.hpp"
 
 namespace galley::cli {
@@ -39,6 +41,17 @@ Command patch_command;
 
 inline void add_json_flag(CLI::App& command, bool& json) {
     command.add_flag("--json", json, "Print the result as one JSON value");
+}
+
+inline void add_target_option(CLI::App& command, std::optional<cook::Target>& target) {
+    const auto choose = [&target](const CLI::results_t& words) {
+        return (target = cook::parse_target(words.front())).has_value();
+    };
+    command.add_option("--target", choose, "The kind of GPU to cook for (default: desktop)")
+        ->type_name("desktop|mobile|web")
+        ->check([](const std::string& word) {
+            return cook::parse_target(word) ? "" : "it must be desktop, mobile or web";
+        });
 }
 
 /// Leaves `jobs` at 0, which means every core, unless `-j` is given.

@@ -1,6 +1,5 @@
 #include "galley/cook/cook.hpp"
 
-#include <CLI/ExtraValidators.hpp>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -16,7 +15,7 @@ namespace {
 
 struct Options {
     cook::CookOptions cook;
-    std::string target = "desktop";
+    std::optional<cook::Target> target;
     std::string memory;
     bool strict = false;
     bool json = false;
@@ -46,6 +45,7 @@ Result<Exit> run(Options& options) {
         options.cook.memory_bytes = parse_byte_count(options.memory).value_or(0);
         if (options.cook.memory_bytes == 0) return fail(usage_code, "--memory takes a size such as 2GiB");
     }
+    options.cook.target = options.target.value_or(cook::Target::desktop);
     const auto start = std::chrono::steady_clock::now();
     GALLEY_TRY_ASSIGN(cook::CookReport report, cook_with_progress(options.cook));
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
@@ -82,7 +82,7 @@ Action cook_command(CLI::App& command) {
     command.add_option("DIR", options->cook.source_folder, "The folder of art")->required();
     command.add_option("-o,--output", options->cook.output_folder, "The cooked folder")->required();
     add_jobs_option(command, options->cook.threads);
-    command.add_option("--target", options->target, "The kind of GPU to cook for")->check(CLI::IsMember({"desktop"}));
+    add_target_option(command, options->target);
     command.add_option("--memory", options->memory, "Memory for work in progress (default: a quarter, up to 4GiB)");
     command.add_flag("--strict", options->strict, "Fail if anything was dropped, repaired or approximated");
     command.add_flag("--locked", options->cook.locked, "Never write to DIR, not even galley.ids");

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 
@@ -9,39 +10,46 @@
 namespace galley::cli {
 namespace {
 
-std::string time_of(const cook::LastCook& cook) {
-    return formatted("{:%FT%TZ}", std::chrono::sys_seconds(std::chrono::seconds(cook.time_s)));
+std::string time_of(const cook::Explanation& asset) {
+    return formatted("{:%FT%TZ}", std::chrono::sys_seconds(std::chrono::seconds(asset.time_s)));
 }
 
-Json to_json(const cook::LastCook& cook) {
-    return {{"name", cook.asset}, {"cause", cook.cause}, {"reason", cook.reason}, {"time", time_of(cook)}};
-}
-
-void print_as_json(const cook::Explanation& explanation) {
-    Json json = to_json(explanation.cooks.front());
-    json["parts"] = json["settings"] = Json::array();
-    for (const cook::LastCook& part : std::span(explanation.cooks).subspan(1)) json["parts"].push_back(to_json(part));
-    for (const auto& [key, value, origin] : explanation.settings) {
-        json["settings"].push_back({{"key", key}, {"value", value}, {"origin", origin}});
+Json to_json(const cook::Explanation& asset) {
+    Json settings = Json::array();
+    for (const auto& [key, value, origin] : asset.settings) {
+        settings.push_back({{"key", key}, {"value", value}, {"origin", origin}});
     }
+    return {{"name", asset.asset},
+            {"cause", asset.cause},
+            {"reason", asset.reason},
+            {"time", time_of(asset)},
+            {"settings", settings}};
+}
+
+void print_as_json(std::span<const cook::Explanation> assets) {
+    Json parts = Json::array();
+    for (const cook::Explanation& part : assets.subspan(1)) parts.push_back(to_json(part));
+    Json json = to_json(assets.front());
+    json["parts"] = std::move(parts);
     print_json(json);
 }
 
-void print_as_text(const cook::Explanation& explanation) {
-    for (const cook::LastCook& cook : explanation.cooks) {
-        print_line(cook.asset);
-        print_line(formatted("    cooked {}: {}", time_of(cook), cook.reason));
-    }
-    if (!explanation.settings.empty()) print_line("");
-    for (const auto& [key, value, origin] : explanation.settings) {
-        print_line(formatted("{:<32}  {}", formatted("{} = {}", key, value), origin));
+// A part shows only the settings that are not its model's.
+void print_as_text(std::span<const cook::Explanation> assets) {
+    for (const cook::Explanation& asset : assets) {
+        print_line(asset.asset);
+        print_line(formatted("    cooked {}: {}", time_of(asset), asset.reason));
+        for (const cook::SettingOrigin& setting : asset.settings) {
+            if (&asset != &assets.front() && std::ranges::contains(assets.front().settings, setting)) continue;
+            print_line(formatted("    {:<28}  {}", formatted("{} = {}", setting.key, setting.value), setting.origin));
+        }
     }
 }
 
 Result<Exit> run(const AssetArguments& arguments) {
     GALLEY_TRY_ASSIGN(const ChosenAsset chosen, choose_asset(arguments, Prefer::cooked));
-    GALLEY_TRY_ASSIGN(const cook::Explanation explanation, chosen.catalog.explain(chosen.entry));
-    (arguments.json ? print_as_json : print_as_text)(explanation);
+    GALLEY_TRY_ASSIGN(const std::vector<cook::Explanation> assets, chosen.catalog.explain(chosen.entry));
+    (arguments.json ? print_as_json : print_as_text)(assets);
     return Exit::done;
 }
 

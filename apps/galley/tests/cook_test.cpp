@@ -239,9 +239,10 @@ TEST_F(Commands, AnIncrementalCookAlwaysEqualsACleanOne) {
     for (std::uint64_t step = 0; step < steps; ++step) {
         vandal.act();
         if (step % 3 == 0) vandal.act();
-        const Finished incremental = cook({"--json"});
+        const std::string target = std::array{"desktop", "desktop", "mobile", "web"}[step / 7 % 4];
+        const Finished incremental = cook({"--json", "--target", target});
         const testing::TempFolder fresh;
-        const Finished clean = run_galley({"cook", art, "-o", fresh.path(), "--locked", "--json"});
+        const Finished clean = run_galley({"cook", art, "-o", fresh.path(), "--locked", "--json", "--target", target});
         ASSERT_EQ(incremental.status, clean.status) << "step " << step << '\n' << incremental.err << clean.err;
         ASSERT_EQ(Json::parse(incremental.out).at("failed"), Json::parse(clean.out).at("failed")) << "step " << step;
         ASSERT_EQ(testing::contents_of(out), testing::contents_of(fresh.path())) << "step " << step;

@@ -19,6 +19,10 @@ using format::ManifestEntry;
 struct Origin {
     const SourceRecord* source = nullptr;
     const Part* part = nullptr;
+
+    [[nodiscard]] std::span<const Part> with_parts() const {
+        return part->kind == AssetKind::model ? source->parts : std::span(part, 1);
+    }
 };
 
 // Any '#' may be the one that ends the source's name.
@@ -72,7 +76,8 @@ SettingOrigin usage_of(const Settings& settings, const Origin& origin) {
 }
 
 bool bears_on(std::string_view key, AssetKind kind) {
-    const bool texture = std::ranges::contains(std::array{"usage", "format", "quality", "mips", "max_size"}, key);
+    const bool texture =
+        std::ranges::contains(std::array{"usage", "format", "quality", "etc1s_quality", "mips", "max_size"}, key);
     const bool mesh = std::ranges::contains(std::array{"lods", "position_error_m", "uv_error"}, key);
     const bool clip = key == "clip_error_m";
     if (kind == AssetKind::model) return (texture && key != "usage") || mesh || clip;
@@ -80,7 +85,19 @@ bool bears_on(std::string_view key, AssetKind kind) {
            (clip && kind == AssetKind::clip) || (key == "raw" && kind == AssetKind::raw);
 }
 
-LastCook last_cook(const SourceRecord& source, const Part& part) {
+std::vector<SettingOrigin> settings_of(const Settings& settings, const Origin& origin) {
+    std::vector<SettingOrigin> all = settings.explain(origin.source->name, origin.part->image_file);
+    std::erase_if(all, [&](const SettingOrigin& setting) { return !bears_on(setting.key, origin.part->kind); });
+    for (SettingOrigin& setting : all) {
+        if (setting.key == "usage") setting = usage_of(settings, origin);
+        if (setting.key == "format" && setting.origin == "default") {
+            setting.origin = formatted("the usage and the {} target", to_string(settings.target));
+        }
+    }
+    return all;
+}
+
+Explanation explanation_of(const Settings& settings, const SourceRecord& source, const Part& part) {
     const History& history = part.history;
     const std::array<std::pair<std::string_view, std::string>, 5> causes = {{
         {"added", "it was new"},
@@ -93,7 +110,8 @@ LastCook last_cook(const SourceRecord& source, const Part& part) {
     return {.asset = asset_name(source.name, part),
             .cause = std::string(cause),
             .reason = history.reused ? reason + "; the same content had been cooked before" : reason,
-            .time_s = history.time_ns / 1'000'000'000};
+            .time_s = history.time_ns / 1'000'000'000,
+            .settings = settings_of(settings, {.source = &source, .part = &part})};
 }
 
 std::vector<ManifestEntry> with_all_it_uses(const format::Manifest& manifest, const ManifestEntry& asset) {
@@ -138,7 +156,7 @@ Result<Catalog> Catalog::open(const fs::path& cooked_folder) {
         return fail(codes::not_cooked, "{} has no records that this version of Galley can read; cook into it again",
                     cooked_folder.string());
     }
-    GALLEY_TRY_ASSIGN(Settings settings, Settings::parse(state->settings_text));
+    GALLEY_TRY_ASSIGN(Settings settings, Settings::parse(state->settings_text, state->target));
     return Catalog(cooked_folder, std::move(manifest), std::move(state), std::move(settings));
 }
 
@@ -190,17 +208,12 @@ Result<Inspection> Catalog::inspect(const ManifestEntry& asset) const {
     return inspection;
 }
 
-Result<Explanation> Catalog::explain(const ManifestEntry& asset) const {
+Result<std::vector<Explanation>> Catalog::explain(const ManifestEntry& asset) const {
     GALLEY_TRY_ASSIGN(const Origin origin, origin_of(*state_, asset.name));
-    Explanation explanation;
-    for (const Part& part : asset.kind == AssetKind::model ? origin.source->parts : std::span(origin.part, 1)) {
-        explanation.cooks.push_back(last_cook(*origin.source, part));
-    }
-    for (const SettingOrigin& setting : settings_.explain(origin.source->name, origin.part->image_file)) {
-        if (!bears_on(setting.key, asset.kind)) continue;
-        explanation.settings.push_back(setting.key == "usage" ? usage_of(settings_, origin) : setting);
-    }
-    return explanation;
+    std::vector<Explanation> explanations;
+    for (const Part& part : origin.with_parts())
+        explanations.push_back(explanation_of(settings_, *origin.source, part));
+    return explanations;
 }
 
 Result<References> Catalog::references(const ManifestEntry& asset) const {
@@ -216,7 +229,7 @@ Result<References> Catalog::references(const ManifestEntry& asset) const {
     }
     references.files.push_back(origin.source->name);
     for (const Input& input : origin.source->inputs) references.files.push_back(normalized(input.path));
-    for (const Part& part : asset.kind == AssetKind::model ? origin.source->parts : std::span(origin.part, 1)) {
+    for (const Part& part : origin.with_parts()) {
         if (!part.image_file.empty()) references.files.push_back(normalized(part.image_file));
     }
     for (auto* const names : {&references.uses, &references.used_by, &references.files}) sort_unique(*names);

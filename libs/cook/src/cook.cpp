@@ -140,15 +140,17 @@ Result<CookReport> cook_into(OutputFolder& output, SourceTree& tree, const Setti
                          });
     output.verify(previous.outputs);
 
-    State next{.source_folder = tree.root(), .settings_text = settings.text, .limits = settings.limits.values()};
+    State next{.source_folder = tree.root(),
+               .settings_text = settings.text,
+               .target = settings.target,
+               .limits = settings.limits.values()};
     GALLEY_TRY_ASSIGN(next.unpinned_moves,
                       assign_ids(sources, tree, previous, options.locked || !options.only.empty(), report.diagnostics));
     const bool none_gone = take_records(sources, std::move(previous.sources));
 
     Products products(std::move(previous.products), output);
     Scheduler scheduler(options.memory_bytes != 0 ? options.memory_bytes : default_memory_bytes(), options.on_progress);
-    Kitchen kitchen({.target = options.target,
-                     .versions = versions,
+    Kitchen kitchen({.versions = versions,
                      .settings = settings,
                      .tree = tree,
                      .output = output,
@@ -165,7 +167,7 @@ Result<CookReport> cook_into(OutputFolder& output, SourceTree& tree, const Setti
     report.bytes = output.published_bytes();
 
     const auto surroundings = [](const State& state) {
-        return std::tie(state.source_folder, state.settings_text, state.outputs, state.unpinned_moves);
+        return std::tie(state.source_folder, state.settings_text, state.target, state.outputs, state.unpinned_moves);
     };
     const auto as_recorded = [](const Source& source) { return source.record.published == !source.error; };
     if (none_gone && !kitchen.changed() && journal.empty() && tree.as_remembered() &&
@@ -192,7 +194,7 @@ Result<CookReport> cook_with(const CookOptions& options, const Versions& version
                     options.output_folder.string());
     }
     GALLEY_TRY_ASSIGN(Folder folder, Folder::open(source_folder));
-    GALLEY_TRY_ASSIGN(Settings settings, Settings::load(source_folder));
+    GALLEY_TRY_ASSIGN(Settings settings, Settings::load(source_folder, options.target));
     settings.source_roots.append_range(options.source_roots);
     SourceTree tree(std::move(folder), settings.source_roots);
     GALLEY_TRY_ASSIGN(const auto output, OutputFolder::acquire(options.output_folder, options.on_wait));

@@ -35,10 +35,17 @@ auto catching_out_of_memory(const Work& work) -> decltype(work()) {
     }
 }
 
+/// For Ingredients::settings. The target counts only through what it decides, so targets share what comes out the same.
+template <class StepSettings>
+[[nodiscard]] std::uint64_t digest(const StepSettings& settings) {
+    Hasher hasher;
+    hash_into(hasher, settings);
+    return hasher.finish().low;
+}
+
 [[nodiscard]] Hash key_of(AssetKind kind, const Ingredients& ingredients);
 
 struct Equipment {
-    Target target;
     Versions versions;
     const Settings& settings;
     SourceTree& tree;
@@ -52,14 +59,6 @@ struct Equipment {
 class Kitchen : public Equipment {
 public:
     Kitchen(const Equipment& equipment, const std::stop_token& stop);
-
-    /// For Ingredients::settings.
-    template <class StepSettings>
-    [[nodiscard]] std::uint64_t digest(const StepSettings& step_settings) const {
-        Hasher hasher;
-        hash_into(hasher, step_settings);
-        return hasher.add(target).finish().low;
-    }
 
     [[nodiscard]] bool is_current(const Part& part, const Ingredients& now) const {
         return part.ingredients == now && products.find(part.key);

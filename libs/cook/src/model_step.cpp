@@ -81,13 +81,11 @@ Ingredients ingredients_of(const Kitchen& kitchen, const Source& source, const P
         case AssetKind::texture:
             return map_ingredients(kitchen, source, part, content);
         case AssetKind::mesh:
-            return {.content = content,
-                    .settings = kitchen.digest(settings.resolve(source.name).mesh()),
-                    .version = versions.mesh};
+            return {
+                .content = content, .settings = digest(settings.resolve(source.name).mesh()), .version = versions.mesh};
         case AssetKind::clip:
-            return {.content = content,
-                    .settings = kitchen.digest(settings.resolve(source.name).clip()),
-                    .version = versions.clip};
+            return {
+                .content = content, .settings = digest(settings.resolve(source.name).clip()), .version = versions.clip};
         default:
             // The content of a material or of the model itself is its cooked bytes.
             return {.content = content};

@@ -44,7 +44,7 @@ bool is_cooked_folder(const fs::path& path) {
     return fs::exists(path / format::manifest_file_name, error);
 }
 
-Result<Preview> cook_for_preview(const fs::path& input) {
+Result<Preview> cook_for_preview(const fs::path& input, Target target) {
     if (is_cooked_folder(input)) return Preview{.folder = input};
     std::error_code error;
     const bool is_folder = fs::is_directory(fs::status(input, error));
@@ -53,6 +53,7 @@ Result<Preview> cook_for_preview(const fs::path& input) {
     CookOptions options = is_folder ? CookOptions{.source_folder = input, .locked = true} : options_for_file(input);
     GALLEY_TRY_ASSIGN(const std::shared_ptr<const fs::path> folder, temporary_folder());
     options.output_folder = *folder;
+    options.target = target;
     GALLEY_TRY_ASSIGN(CookReport report, cook(options));
     if (!is_folder && report.failed > 0) {
         const Diagnostic& failure = report.diagnostics.back();

@@ -45,6 +45,7 @@ constexpr std::array rule_keys = {
     key<AssetSettings, &AssetSettings::usage>("usage"),
     key<AssetSettings, &AssetSettings::format>("format"),
     key<AssetSettings, &AssetSettings::quality>("quality"),
+    key<AssetSettings, &AssetSettings::etc1s_quality>("etc1s_quality"),
     key<AssetSettings, &AssetSettings::mips>("mips"),
     key<AssetSettings, &AssetSettings::max_size>("max_size"),
     key<AssetSettings, &AssetSettings::lods>("lods"),
@@ -71,7 +72,7 @@ static_assert(sizeof(Limits) == limit_keys.size() * sizeof(std::uint64_t), "a li
 
 using KeyLines = decltype(Rule::keys);
 
-/// Reads every key of a table into `owner`, and its `match` into `selection` if there is one.
+/// Reads every key of a table into `owner`, and its `match` and `target` into `selection` if there is one.
 template <class Owner>
 Result<KeyLines> read_table(const toml::table& table, std::span<const Key<Owner>> keys, Owner& owner,
                             Selection* selection) {
@@ -84,15 +85,19 @@ Result<KeyLines> read_table(const toml::table& table, std::span<const Key<Owner>
             lines.emplace_back(known - keys.begin(), name.source().begin.line);
         } else if (selection && name == "match") {
             GALLEY_TRY(TomlValue(name, node).read(patterns));
+        } else if (selection && name == "target") {
+            GALLEY_TRY(TomlValue(name, node).read(selection->targets));
         } else {
-            std::vector<std::string_view> names(selection ? 1 : 0, "match");
+            std::vector<std::string_view> names;
+            if (selection) names = {"match", "target"};
             for (const Key<Owner>& other : keys) names.push_back(other.name);
             return unknown_key(name, names);
         }
     }
     if (!selection) return lines;
     if (patterns.empty()) return settings_error(table.source(), R"("match" is missing; match = "**" is every file)");
-    *selection = {.patterns = {patterns.begin(), patterns.end()}, .line = table.source().begin.line};
+    selection->patterns = {patterns.begin(), patterns.end()};
+    selection->line = table.source().begin.line;
     return lines;
 }
 
@@ -155,23 +160,28 @@ std::vector<std::uint64_t> Limits::values() const {
     return {all.begin(), all.end()};
 }
 
-Result<Settings> Settings::parse(std::string text) {
+Result<Settings> Settings::parse(std::string text, Target target) {
     toml::table document;
     try {
         document = toml::parse(text);
     } catch (const toml::parse_error& error) {
         return settings_error(error.source(), error.description());
     }
-    Settings settings{.text = std::move(text)};
+    Settings settings{.target = target, .text = std::move(text)};
     for (const auto& [name, node] : document) GALLEY_TRY(read_section(name, node, settings));
+    const auto is_for_others = [&](const auto& table) {
+        return !table.selection.targets.empty() && !std::ranges::contains(table.selection.targets, target);
+    };
+    std::erase_if(settings.rules, is_for_others);
+    std::erase_if(settings.budgets, is_for_others);
     return settings;
 }
 
-Result<Settings> Settings::load(const std::filesystem::path& source_folder) {
+Result<Settings> Settings::load(const std::filesystem::path& source_folder, Target target) {
     const Result<SharedBytes> bytes = read_file(source_folder / settings_file_name);
-    if (!bytes && bytes.error().code == galley::codes::file_not_found) return Settings{};
+    if (!bytes && bytes.error().code == galley::codes::file_not_found) return Settings{.target = target};
     GALLEY_TRY(bytes);
-    return parse(std::string(as_text(*bytes)));
+    return parse(std::string(as_text(*bytes)), target);
 }
 
 AssetSettings Settings::resolve(std::string_view source, std::string_view image) const {

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "galley/cook/target.hpp"
 #include "galley/core/asset_id.hpp"
 #include "galley/core/diagnostics.hpp"
 #include "galley/core/file.hpp"
@@ -85,7 +86,7 @@ enum class UsageSource : std::uint8_t { material, rule, guess };
 /// What an asset is made from. While these stay the same, so does its key.
 struct Ingredients {
     Hash content{};
-    /// Its settings and the target.
+    /// Its settings, with those that the target decides.
     std::uint64_t settings = 0;
     /// The code of its step.
     std::uint64_t version = 0;
@@ -185,6 +186,7 @@ struct Move {
 struct State {
     std::string source_folder{};
     std::string settings_text{};
+    Target target = Target::desktop;
     /// Limits::values(). Every source and product here is known to be inside them.
     std::vector<std::uint64_t> limits{};
     std::vector<FileRecord> files{};
@@ -194,8 +196,8 @@ struct State {
     std::vector<Move> unpinned_moves{};
 
     auto fields(this auto& self) {
-        return std::tie(self.source_folder, self.settings_text, self.limits, self.files, self.sources, self.products,
-                        self.outputs, self.unpinned_moves);
+        return std::tie(self.source_folder, self.settings_text, self.target, self.limits, self.files, self.sources,
+                        self.products, self.outputs, self.unpinned_moves);
     }
 };
 

@@ -6,19 +6,30 @@ namespace galley::cook {
 namespace {
 
 using texture::AlphaUse;
+using texture::Encoding;
 using texture::TextureSettings;
 using texture::Usage;
 
-TextureSettings texture_settings(const AssetSettings& rules, Usage usage) {
+/// Nothing stands for the usage's own format, which is a BC one.
+std::optional<Encoding> format_for(Target target, Usage usage) {
+    if (target == Target::desktop) return std::nullopt;
+    if (usage == Usage::hdr) return Encoding::rgb9e5;
+    if (target == Target::mobile) return Encoding::astc;
+    return usage == Usage::color ? Encoding::etc1s : Encoding::uastc;
+}
+
+TextureSettings texture_settings(const Kitchen& kitchen, const AssetSettings& rules, Usage usage) {
     return {.usage = usage,
-            .format = rules.format,
+            .format = rules.format ? rules.format : format_for(kitchen.settings.target, usage),
             .quality = rules.quality,
+            .etc1s_quality = rules.etc1s_quality,
             .mips = rules.mips,
             .max_size = rules.max_size};
 }
 
 TextureSettings map_settings(const Kitchen& kitchen, const Source& model, const Part& part) {
-    TextureSettings settings = texture_settings(kitchen.settings.resolve(model.name, part.image_file), part.use.usage);
+    TextureSettings settings =
+        texture_settings(kitchen, kitchen.settings.resolve(model.name, part.image_file), part.use.usage);
     settings.alpha = part.use.alpha;
     if (part.use.alpha == AlphaUse::cutout) settings.alpha_cutoff = part.use.alpha_cutoff;
     if (part.use.usage == Usage::mask) settings.channel = part.use.channel;
@@ -26,7 +37,7 @@ TextureSettings map_settings(const Kitchen& kitchen, const Source& model, const 
 }
 
 Ingredients ingredients_of(const Kitchen& kitchen, const Hash& content, const TextureSettings& settings) {
-    return {.content = content, .settings = kitchen.digest(settings), .version = kitchen.versions.texture};
+    return {.content = content, .settings = digest(settings), .version = kitchen.versions.texture};
 }
 
 /// A material cooks just the channels that it reads, and an image on its own is cooked whole. Where the material left
@@ -75,7 +86,8 @@ struct TextureJob {
                 image->error = rows.error();
                 return;
             }
-            part->use.usage = settings.usage = texture::guess_usage(image->name, (*rows)->info()).usage;
+            part->use.usage = texture::guess_usage(image->name, (*rows)->info()).usage;
+            settings = texture_settings(*kitchen, kitchen->settings.resolve(image->name), part->use.usage);
             if (!claim()) return;
         }
         if (rows) {
@@ -129,10 +141,12 @@ std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& 
                                          std::optional<Usage> usage_in_models) {
     const AssetSettings rules = kitchen.settings.resolve(image.name);
     const std::optional<Usage> decided = rules.usage ? rules.usage : usage_in_models;
-    const TextureSettings settings = texture_settings(rules, decided.value_or(Usage::color));
+    const TextureSettings settings = texture_settings(kitchen, rules, decided.value_or(Usage::color));
     Ingredients now = ingredients_of(kitchen, image.fingerprint.hash, settings);
-    // A guess follows from the name and the content, so all that has to be recorded is that it is one.
-    if (!decided) now.settings = ~now.settings;
+    // A guess follows from the name and the content, so it is enough to record all that turns one into settings.
+    if (!decided)
+        now.settings =
+            Hasher().add(now.settings).add(kitchen.settings.target).add(rules.format.has_value()).finish().low;
     UsageSource from = usage_in_models ? UsageSource::material : UsageSource::guess;
     if (rules.usage) from = UsageSource::rule;
     if (std::exchange(part.usage_from, from) != from) kitchen.note_change();

@@ -59,6 +59,13 @@ Result<> TomlValue::read(std::uint32_t& value) const {
     return {};
 }
 
+Result<> TomlValue::read(std::uint8_t& value) const {
+    std::uint32_t wide = 0;
+    if (!read(wide) || wide < 1 || wide > 255) return expected("a whole number from 1 to 255, with no quotes");
+    value = static_cast<std::uint8_t>(wide);
+    return {};
+}
+
 Result<> TomlValue::read(float& value) const {
     const double number = node_.is_number() ? node_.value_or(-1.0) : -1.0;
     if (!(number >= 0 && number <= 1e9)) return expected("a number from 0 to 1000000000, with no quotes");
@@ -85,6 +92,17 @@ Result<> TomlValue::read(std::vector<std::string>& values) const {
     const toml::array* const list = node_.as_array();
     if (list ? std::ranges::all_of(*list, add) : add(node_)) return {};
     return expected("text in quotes, or a list of such");
+}
+
+Result<> TomlValue::read(std::vector<Target>& targets) const {
+    std::vector<std::string> names;
+    GALLEY_TRY(read(names));
+    for (const std::string& name : names) {
+        const std::optional<Target> target = parse_target(folded(name));
+        if (!target) return expected(R"("desktop", "mobile" or "web", or a list of them)");
+        targets.push_back(*target);
+    }
+    return {};
 }
 
 }  // namespace galley::cook

@@ -26,12 +26,15 @@ public:
 
     [[nodiscard]] Result<> read(bool& value) const;
     [[nodiscard]] Result<> read(std::uint32_t& value) const;
+    /// From 1.
+    [[nodiscard]] Result<> read(std::uint8_t& value) const;
     /// Finite and not negative.
     [[nodiscard]] Result<> read(float& value) const;
     /// A whole number, or text with a unit: "512 KiB", "1.5 GB".
     [[nodiscard]] Result<> read(std::uint64_t& value) const;
     /// One string, or a list of them.
     [[nodiscard]] Result<> read(std::vector<std::string>& values) const;
+    [[nodiscard]] Result<> read(std::vector<Target>& targets) const;
 
     template <class Enum>
         requires std::is_enum_v<Enum>

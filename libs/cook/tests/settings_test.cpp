@@ -48,7 +48,7 @@ TEST(Settings, MistakesNameTheLineAndTheFix) {
     const std::vector<std::pair<std::string, std::string>> cases = {
         {"[[rule]]\nmatch = '*'\nqualty = 'best'", R"(galley.toml:3: unknown key "qualty"; did you mean "quality"?)"},
         {"[[rule]]\nmatch = '*'\nmax-size = 4", R"(did you mean "max_size"?)"},
-        {"[[rule]]\nglob = '*'", "the keys here are match, ignore"},
+        {"[[rule]]\nglob = '*'", "the keys here are match, target, ignore"},
         {"[[rules]]\nmatch = '*'", R"(did you mean "rule"?)"},
         {"[rule]\nmatch = '*'", "written [[rule]]"},
         {"quality = 'best'", "in a rule"},
@@ -58,6 +58,8 @@ TEST(Settings, MistakesNameTheLineAndTheFix) {
         {"[[rule]]\nmatch = '*'\nlods = -1", "must be a whole number"},
         {"[[rule]]\nmatch = '*'\nposition_error_m = nan", "must be a number"},
         {"[[budget]]\nmatch = '*'\nmax_bytes = '1,5 MB'", "a size such as"},
+        {"[[rule]]\nmatch = '*'\ntarget = 'ios'", R"("desktop", "mobile" or "web")"},
+        {"[[rule]]\nmatch = '*'\netc1s_quality = 0", "from 1 to 255"},
         {"[limits]\nimage_sides = 4", R"(did you mean "image_side"?)"},
         {"\n\n[[rule", "galley.toml:3"},
     };
@@ -104,6 +106,34 @@ TEST_F(Rules, DecideUsageSizeAndWhatIsCooked) {
     };
     EXPECT_EQ(origin("odd_normal.png"), "galley.toml:4");
     EXPECT_TRUE(origin("rock_normal.png").starts_with("guessed"));
+}
+
+TEST_F(Rules, TargetsDecideTextureFormatsAndShareTheRest) {
+    art.write("a.glb", glb({.embedded_image = png(1)}));
+    art.write("rock_normal.png", png(2));
+    art.write("ui.png", png(3));
+    art.write("sky.hdr", "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x80\x80\x80\x83");
+    art.write("galley.toml", R"([[rule]]
+        match = "ui.png"
+        format = "rgba8"
+        [[rule]]
+        match = "*.glb"
+        target = ["mobile", "web"]
+        max_size = 4)");
+    EXPECT_EQ(cook_now().encoded, 5);
+    using enum ktx::Format;
+    for (const auto& [target, color, normal, encoded] :
+         {std::tuple{Target::mobile, astc_4x4_srgb, astc_4x4_unorm, 3}, {Target::web, etc1s_srgb, uastc_unorm, 2}}) {
+        CookOptions chosen = options();
+        chosen.target = target;
+        EXPECT_EQ(must(cook(chosen)).encoded, encoded);
+        EXPECT_EQ(std::get<ktx::Layout>(facts_of("a.glb#texture/Paint")),
+                  (ktx::Layout{.format = color, .width = 4, .height = 4, .levels = 3}));
+        EXPECT_EQ(std::get<ktx::Layout>(facts_of("rock_normal.png")).format, normal);
+        EXPECT_EQ(std::get<ktx::Layout>(facts_of("sky.hdr")).format, e5b9g9r9_ufloat);
+    }
+    EXPECT_EQ(cook_now().encoded, 3);
+    EXPECT_TRUE(equals_clean_cook());
 }
 
 TEST_F(Rules, LoweringALimitFailsWhatPassedAndRaisingOneCooksNothing) {

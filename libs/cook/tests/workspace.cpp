@@ -57,7 +57,7 @@ Facts Workspace::facts_of(std::string_view name) {
 
 std::string Workspace::cause_of(std::string_view name) const {
     const Catalog catalog = must(Catalog::open(out));
-    return must(catalog.explain(must(catalog.find(name)))).cooks.front().reason;
+    return must(catalog.explain(must(catalog.find(name)))).front().reason;
 }
 
 ::testing::AssertionResult Workspace::equals_clean_cook() const {

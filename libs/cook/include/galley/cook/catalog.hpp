@@ -39,7 +39,8 @@ struct Inspection {
     Diagnostics diagnostics{};
 };
 
-struct LastCook {
+/// Why an asset was last cooked, and with what settings.
+struct Explanation {
     std::string asset{};
     /// "added", "content-changed", "settings-changed", "cooker-changed" or "output-lost".
     std::string cause{};
@@ -47,12 +48,7 @@ struct LastCook {
     std::string reason{};
     /// Since 1970.
     std::int64_t time_s = 0;
-};
-
-struct Explanation {
-    /// The asset first; for a model, then its parts.
-    std::vector<LastCook> cooks{};
-    /// Those that bear on an asset of this kind.
+    /// Those that bear on an asset of its kind.
     std::vector<SettingOrigin> settings{};
 };
 
@@ -83,7 +79,8 @@ public:
     [[nodiscard]] Result<format::ManifestEntry> find(std::string_view asset) const;
 
     [[nodiscard]] Result<Inspection> inspect(const format::ManifestEntry& asset) const;
-    [[nodiscard]] Result<Explanation> explain(const format::ManifestEntry& asset) const;
+    /// The asset first; for a model, then its parts.
+    [[nodiscard]] Result<std::vector<Explanation>> explain(const format::ManifestEntry& asset) const;
     [[nodiscard]] Result<References> references(const format::ManifestEntry& asset) const;
 
 private:

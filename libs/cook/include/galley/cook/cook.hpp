@@ -10,16 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "galley/cook/target.hpp"
 #include "galley/core/diagnostics.hpp"
 #include "galley/core/error.hpp"
 
 namespace galley::cook {
-
-/// The kind of GPU that textures are cooked for.
-enum class Target : std::uint8_t {
-    /// BC formats.
-    desktop,
-};
 
 struct Progress {
     std::size_t steps_done = 0;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "galley/cook/target.hpp"
 #include "galley/core/diagnostics.hpp"
 #include "galley/core/error.hpp"
 
@@ -26,6 +27,6 @@ struct Preview {
 /// A cooked folder is given back as it is. A source folder, or just one source file, is cooked into a temporary folder,
 /// and nothing is written beside the sources. A file in a project is cooked with that project's settings and name; any
 /// other may refer to files under its own folder, or under the working folder if it lies there.
-[[nodiscard]] Result<Preview> cook_for_preview(const std::filesystem::path& input);
+[[nodiscard]] Result<Preview> cook_for_preview(const std::filesystem::path& input, Target target = Target::desktop);
 
 }  // namespace galley::cook

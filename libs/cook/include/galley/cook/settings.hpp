@@ -11,6 +11,7 @@
 
 #include "galley/animation/cook_clip.hpp"
 #include "galley/cook/glob.hpp"
+#include "galley/cook/target.hpp"
 #include "galley/core/error.hpp"
 #include "galley/geometry/cook_mesh.hpp"
 #include "galley/interchange/image_file.hpp"
@@ -32,6 +33,7 @@ struct AssetSettings {
     std::optional<texture::Usage> usage{};
     std::optional<texture::Encoding> format{};
     texture::Quality quality = texture::TextureSettings{}.quality;
+    std::uint8_t etc1s_quality = texture::TextureSettings{}.etc1s_quality;
     bool mips = texture::TextureSettings{}.mips;
     std::uint32_t max_size = texture::TextureSettings{}.max_size;
 
@@ -51,6 +53,8 @@ struct AssetSettings {
 /// The files that a rule or a budget is for.
 struct Selection {
     std::vector<Glob> patterns{};
+    /// Empty means all.
+    std::vector<Target> targets{};
     /// In galley.toml.
     std::uint32_t line = 0;
 
@@ -85,23 +89,27 @@ struct SettingOrigin {
     std::string value;
     /// "default", or as "galley.toml:12".
     std::string origin;
+
+    friend bool operator==(const SettingOrigin&, const SettingOrigin&) = default;
 };
 
 struct Settings {
     /// Other folders that sources may reach into, absolute or relative to the source folder.
     std::vector<std::filesystem::path> source_roots{};
     Limits limits{};
-    /// Later rules override earlier ones, key by key.
+    Target target = Target::desktop;
+    /// Only those for the target. Later rules override earlier ones, key by key.
     std::vector<Rule> rules{};
     std::vector<Budget> budgets{};
     /// What these were parsed from.
     std::string text{};
 
     /// An unknown key is an error that suggests the nearest one.
-    [[nodiscard]] static Result<Settings> parse(std::string text);
+    [[nodiscard]] static Result<Settings> parse(std::string text, Target target = Target::desktop);
 
     /// The settings in a source folder's galley.toml, or the defaults if it has none.
-    [[nodiscard]] static Result<Settings> load(const std::filesystem::path& source_folder);
+    [[nodiscard]] static Result<Settings> load(const std::filesystem::path& source_folder,
+                                               Target target = Target::desktop);
 
     /// The settings of an asset made from a source; for a model's texture, also from the file `image`. A rule applies
     /// if it matches either.
