@@ -62,7 +62,7 @@ Result<> check(VkResult result, std::string_view action) {
 
 bool validation_requested() {
     const char* const value = std::getenv("GALLEY_VULKAN_VALIDATION");  // NOLINT(concurrency-mt-unsafe): never set here
-    return value && std::string_view(value) == "1";
+    return value != nullptr && std::string_view(value) == "1";
 }
 
 struct Device::State {

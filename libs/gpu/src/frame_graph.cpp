@@ -141,6 +141,7 @@ struct FrameGraph::State {
     Result<> order();
     Result<> acquire(Resource& resource);
     Result<> allocate();
+    void wait_for(Resource& resource, const Need& need, VkMemoryBarrier2& memory);
     void synchronise(const Pass& pass);
 };
 
@@ -159,7 +160,7 @@ Result<> FrameGraph::State::place(Pass& pass) {
     for (const Edge& edge : edges_of(pass)) {
         const Resource& resource = resources[edge.resource];
         if (!edge.need.writes && !resource.imported && resource.write_depth == 0) {
-            return fail(codes::bad_graph, "pass \"{}\" reads \"{}\", which no earlier pass writes", pass.name,
+            return fail(codes::bad_graph, R"(pass "{}" reads "{}", which no earlier pass writes)", pass.name,
                         resource.name);
         }
         pass.depth = std::max(pass.depth, 1 + (edge.need.writes ? resource.use_depth : resource.write_depth));
@@ -215,34 +216,39 @@ Result<> FrameGraph::State::allocate() {
     return {};
 }
 
+void FrameGraph::State::wait_for(Resource& resource, const Need& need, VkMemoryBarrier2& memory) {
+    Hazards& hazards = resource.hazards();
+    const bool changes_layout = resource.is_image && resource.image->layout() != layout_for(*resource.image, need);
+    const bool modifies = need.writes || changes_layout;
+    const VkPipelineStageFlags2 earlier = hazards.write_stages | (modifies ? hazards.read_stages : 0);
+    if (earlier != 0 && (modifies || (need.stages & ~hazards.read_stages) != 0)) {
+        memory.srcStageMask |= earlier;
+        memory.srcAccessMask |= hazards.write_access;
+        memory.dstStageMask |= need.stages;
+        memory.dstAccessMask |= need.access;
+    }
+    if (changes_layout) {
+        VkImageMemoryBarrier2& barrier =
+            transitions.emplace_back(resource.image->change_layout(layout_for(*resource.image, need)));
+        // With no earlier access in this frame, it chains to the barrier that opens the frame.
+        barrier.srcStageMask = earlier != 0 ? earlier : need.stages;
+        barrier.srcAccessMask = hazards.write_access;
+        barrier.dstStageMask = need.stages;
+        barrier.dstAccessMask = need.access;
+    }
+    if (modifies) hazards = {.write_stages = need.stages, .write_access = need.writes ? need.access : 0};
+    if (!need.writes) hazards.read_stages |= need.stages;
+}
+
 void FrameGraph::State::synchronise(const Pass& pass) {
     VkMemoryBarrier2 memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2};
     transitions.clear();
-    for (const auto& [index, need] : edges_of(pass)) {
-        Resource& resource = resources[index];
-        Hazards& hazards = resource.hazards();
-        Image* const image = resource.is_image ? resource.image : nullptr;
-        if (image && !resource.imported && schedule[resource.lifetime.first - 1] == &pass) image->discard();
-
-        const bool changes_layout = image && image->layout() != layout_for(*image, need);
-        const bool modifies = need.writes || changes_layout;
-        const VkPipelineStageFlags2 earlier = hazards.write_stages | (modifies ? hazards.read_stages : 0);
-        if (earlier != 0 && (modifies || (need.stages & ~hazards.read_stages) != 0)) {
-            memory.srcStageMask |= earlier;
-            memory.srcAccessMask |= hazards.write_access;
-            memory.dstStageMask |= need.stages;
-            memory.dstAccessMask |= need.access;
+    for (const Edge& edge : edges_of(pass)) {
+        Resource& resource = resources[edge.resource];
+        if (resource.is_image && !resource.imported && schedule[resource.lifetime.first - 1] == &pass) {
+            resource.image->discard();
         }
-        if (changes_layout) {
-            VkImageMemoryBarrier2& barrier = transitions.emplace_back(image->change_layout(layout_for(*image, need)));
-            // With no earlier access in this frame, it chains to the barrier that opens the frame.
-            barrier.srcStageMask = earlier != 0 ? earlier : need.stages;
-            barrier.srcAccessMask = hazards.write_access;
-            barrier.dstStageMask = need.stages;
-            barrier.dstAccessMask = need.access;
-        }
-        if (modifies) hazards = {.write_stages = need.stages, .write_access = need.writes ? need.access : 0};
-        if (!need.writes) hazards.read_stages |= need.stages;
+        wait_for(resource, edge.need, memory);
     }
     const VkDependencyInfo dependency{.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
                                       .memoryBarrierCount = memory.srcStageMask != 0 ? 1u : 0u,
@@ -313,7 +319,7 @@ Result<> FrameGraph::execute() {
     GALLEY_TRY(state.allocate());
 
     state.device.barrier();
-    GALLEY_TRY(state.timer.begin_frame());
+    GALLEY_TRY(state.timer.begin_frame(state.statistics.passes));
     PassContext context(*this, state.device, state.shaders);
     for (const State::Pass* pass : state.schedule) {
         state.synchronise(*pass);

@@ -175,6 +175,14 @@ void Image::transition(VkImageLayout layout) {
     device_->vk().vkCmdPipelineBarrier2(device_->commands(), &dependency);
 }
 
+void Image::copy_from(VkBuffer buffer, VkDeviceSize offset, std::uint32_t level) const {
+    const VkBufferImageCopy region{
+        .bufferOffset = offset,
+        .imageSubresource = {.aspectMask = whole().aspectMask, .mipLevel = level, .layerCount = 1},
+        .imageExtent = extent(level_size(desc_.size, level))};
+    device_->vk().vkCmdCopyBufferToImage(device_->commands(), buffer, handle_, layout_, 1, &region);
+}
+
 void Image::blit(std::uint32_t level, const Image& target, std::uint32_t target_level) const {
     const VkImageBlit region{.srcSubresource = color_level(level),
                              .srcOffsets = {{}, far_corner(level_size(desc_.size, level))},
@@ -192,11 +200,7 @@ Result<> Image::upload(std::span<const std::span<const std::byte>> levels) {
     for (const std::span<const std::byte> bytes : levels) {
         GALLEY_TRY_ASSIGN(const Staged staged, device_->stage(bytes.size()));
         std::memcpy(staged.bytes.data(), bytes.data(), bytes.size());
-        const VkBufferImageCopy region{.bufferOffset = staged.offset,
-                                       .imageSubresource = color_level(level),
-                                       .imageExtent = extent(level_size(desc_.size, level))};
-        device_->vk().vkCmdCopyBufferToImage(device_->commands(), staged.buffer, handle_, layout_, 1, &region);
-        ++level;
+        copy_from(staged.buffer, staged.offset, level++);
     }
     for (; level < desc_.levels; ++level) {
         device_->barrier();

@@ -24,7 +24,8 @@ void PassContext::push_bytes(std::span<const std::byte> bytes) {
 }
 
 void PassContext::bind_pipeline(const PipelineDesc& pipeline, VkPipelineBindPoint point) {
-    if (!status_) return;
+    if (!status_ || pipeline == bound_) return;
+    bound_ = pipeline;
     status_ = shaders_.pipeline(pipeline).transform(
         [&](VkPipeline handle) { device_.vk().vkCmdBindPipeline(device_.commands(), point, handle); });
 }
@@ -36,7 +37,19 @@ void PassContext::dispatch_groups(const PipelineDesc& pipeline, glm::uvec3 group
 }
 
 void PassContext::barrier() {
-    device_.barrier();
+    const VkMemoryBarrier2 memory{
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
+        .srcStageMask = VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT,
+        .srcAccessMask = VK_ACCESS_2_SHADER_WRITE_BIT | VK_ACCESS_2_TRANSFER_WRITE_BIT,
+        .dstStageMask = VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT,
+        .dstAccessMask = VK_ACCESS_2_SHADER_READ_BIT | VK_ACCESS_2_SHADER_WRITE_BIT};
+    const VkDependencyInfo dependency{
+        .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &memory};
+    device_.vk().vkCmdPipelineBarrier2(device_.commands(), &dependency);
+}
+
+void PassContext::copy(BufferId from, ImageId to) {
+    image(to).copy_from(buffer(from).handle(), 0, 0);
 }
 
 void PassContext::zero(BufferId id) {
@@ -101,12 +114,6 @@ void PassContext::set_faces(VkCullModeFlags cull, VkFrontFace front) {
 
 void PassContext::set_depth_write(bool write) {
     device_.vk().vkCmdSetDepthWriteEnable(device_.commands(), write ? VK_TRUE : VK_FALSE);
-}
-
-void PassContext::draw(BufferId commands, std::uint32_t first, std::uint32_t count) {
-    if (!status_) return;
-    device_.vk().vkCmdDrawIndexedIndirect(device_.commands(), buffer(commands).handle(),
-                                          VkDeviceSize{first} * command_bytes, count, command_bytes);
 }
 
 void PassContext::draw(BufferId commands, std::uint32_t first, std::uint32_t count, BufferId counts,

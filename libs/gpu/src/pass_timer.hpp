@@ -19,7 +19,7 @@ public:
     PassTimer& operator=(const PassTimer&) = delete;
     ~PassTimer() { device_.retire({.queries = queries_}); }
 
-    [[nodiscard]] Result<> begin_frame() {
+    [[nodiscard]] Result<> begin_frame(std::uint32_t pass_count) {
         if (!queries_) {
             const VkQueryPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                              .queryType = VK_QUERY_TYPE_TIMESTAMP,
@@ -30,7 +30,7 @@ public:
         current_ = (current_ + 1) % frame_count;
         frames_[current_].ticket = device_.open_ticket();
         frames_[current_].passes.clear();
-        device_.vk().vkCmdResetQueryPool(device_.commands(), queries_, current_ * stamps_per_frame, stamps_per_frame);
+        device_.vk().vkCmdResetQueryPool(device_.commands(), queries_, current_ * stamps_per_frame, pass_count + 1);
         stamp();
         return {};
     }

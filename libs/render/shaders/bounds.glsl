@@ -31,7 +31,7 @@ Bounds bounds_of(Instance instance, Batch batch) {
 
 bool in_frustum(Bounds bounds, uint view) {
     if (frame.frustum_culling == 0) return true;
-    for (uint i = 0; i < 6; ++i) {
+    for (uint i = 0; i < frame.views.at[view].plane_count; ++i) {
         vec4 plane = frame.views.at[view].planes[i];
         if (dot(plane.xyz, bounds.center) + plane.w + dot(abs(plane.xyz), bounds.half_extent) < 0.0) return false;
     }
@@ -50,13 +50,17 @@ uint choose_level(Bounds bounds, Batch batch, uint view) {
 }
 
 /// Returns how many instances were counted before.
-uint tally_draw(uint instance_count, uint index_count) {
+uint tally(Tallies to, uint instance_count, uint index_count) {
     uint high, low;
     umulExtended(instance_count, index_count, high, low);
-    if (atomicAdd(constants.tally.at[0].indices_low, low) > ~low) ++high;
-    if (high != 0) atomicAdd(constants.tally.at[0].indices_high, high);
+    if (atomicAdd(to.at[0].indices_low, low) > ~low) ++high;
+    if (high != 0) atomicAdd(to.at[0].indices_high, high);
+    return atomicAdd(to.at[0].instances, instance_count);
+}
+
+uint tally_draw(uint instance_count, uint index_count) {
     atomicAdd(constants.tally.at[0].draws, 1);
-    return atomicAdd(constants.tally.at[0].instances, instance_count);
+    return tally(constants.tally, instance_count, index_count);
 }
 
 #endif

@@ -17,6 +17,7 @@ layout(binding = 0) uniform texture2DMS multisampled_textures[];
 layout(binding = 0) uniform utexture2DMS multisampled_integer_textures[];
 layout(binding = 1) uniform writeonly image2D images[];
 layout(binding = 1) uniform writeonly image2DArray cube_images[];
+layout(binding = 1) uniform writeonly uimage2D integer_images[];
 layout(binding = 2) uniform sampler samplers[];
 layout(binding = 2) uniform samplerShadow shadow_samplers[];
 

@@ -58,7 +58,7 @@ struct Tally {
     uint indices_low;
     uint indices_high;
 };
-GALLEY_POINTER(Tallies, Tally, 4, restrict)
+GALLEY_POINTER(Tallies, Tally, 4, )
 
 GALLEY_CONSTANT uint cull_count = 0;
 GALLEY_CONSTANT uint cull_build = 1;
@@ -73,6 +73,10 @@ struct CullConstants {
     Tallies tally;
     /// Whether each instance was visible in the last frame.
     WritableWords history;
+    /// If `splits_small` is set, instances that small.comp can draw go here instead.
+    WritableWords small_entries;
+    Tallies small_tally;
+    uint splits_small;
     uint uses_history;
     /// If there is one, this is the second phase of occlusion culling.
     uint depth_pyramid;
@@ -80,6 +84,22 @@ struct CullConstants {
     uint first_view;
     uint view_count;
     uint view_kind;
+    uint stage;
+};
+
+GALLEY_CONSTANT uint small_group = 64;
+GALLEY_CONSTANT uint small_clear = 0;
+GALLEY_CONSTANT uint small_depth = 1;
+GALLEY_CONSTANT uint small_primitives = 2;
+
+struct SmallConstants {
+    FramePointer frame_pointer;
+    Words entries;
+    /// Has the number of entries.
+    Tallies tally;
+    /// A float for each pixel.
+    WritableWords depths;
+    uint primitives;
     uint stage;
 };
 

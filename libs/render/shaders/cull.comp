@@ -9,6 +9,7 @@
 #include "common.glsl"
 
 #include "bounds.glsl"
+#include "camera.glsl"
 
 layout(local_size_x = list_group) in;
 
@@ -31,7 +32,8 @@ bool occluded(Bounds bounds) {
     vec2 size = vec2(frame.size);
     ivec2 first = ivec2(clamp((low.xy * 0.5 + 0.5) * size - 0.5, vec2(0), size - 1.0)) >> 1;
     ivec2 last = ivec2(clamp((high.xy * 0.5 + 0.5) * size + 0.5, vec2(0), size - 1.0)) >> 1;
-    int level = max(findMSB(max(last.x - first.x, last.y - first.y)) - 1, 0);
+    int level = clamp(findMSB(max(last.x - first.x, last.y - first.y)) - 1, 0,
+                      textureQueryLevels(textures[constants.depth_pyramid]) - 1);
     for (int y = first.y >> level; y <= last.y >> level; ++y) {
         for (int x = first.x >> level; x <= last.x >> level; ++x) {
             if (high.z * 1.0001 >= texelFetch(textures[constants.depth_pyramid], ivec2(x, y), level).r) return false;
@@ -48,6 +50,19 @@ bool passes_occlusion(uint index, Bounds bounds, bool seen) {
     return seen && !drawn_first;
 }
 
+/// Whether the instance needs no clipping, and its triangles cover a few pixels each.
+bool is_small(Bounds bounds, uint index_count) {
+    const float widest_px = 96.0;
+    const uint most_indices = 3 * 4096;
+    float nearest_m = dot(bounds.center, frame.forward) - dot(bounds.half_extent, abs(frame.forward));
+    float furthest_m = 2.0 * dot(bounds.center, frame.forward) - nearest_m;
+    if (nearest_m <= depth_in_metres(1.0) || furthest_m >= depth_in_metres(0.0)) return false;
+    float width_px = 2.0 * length(bounds.half_extent) / min(frame.pixel_scale.x, -frame.pixel_scale.y);
+    // Off the axis, perspective stretches by the distance over the depth.
+    if (frame.perspective != 0) width_px *= (length(bounds.center) + length(bounds.half_extent)) / square(nearest_m);
+    return width_px <= widest_px && index_count <= most_indices && square(width_px) <= 16.0 * float(index_count);
+}
+
 void visit_instance(uint index) {
     Instance instance = frame.instances.at[index];
     if (instance.batch == none) return;
@@ -59,10 +74,15 @@ void visit_instance(uint index) {
         if (constants.uses_history != 0) seen = passes_occlusion(index, bounds, seen);
         if (!seen) continue;
         uint level = choose_level(bounds, batch, constants.first_view + view);
-        uint place = atomicAdd(constants.counts.at[level_counter(view, batch.first_level + level)], 1);
-        if (constants.stage == cull_place && place < constants.entry_capacity) {
-            constants.entries.at[place] = index | level << entry_level_shift;
+        uint entry = index | level << entry_level_shift;
+        uint index_count = frame.levels.at[batch.first_level + level].index_count;
+        if (constants.splits_small != 0 && batch.solid != 0 && is_small(bounds, index_count)) {
+            if (constants.stage == cull_place)
+                constants.small_entries.at[tally(constants.small_tally, 1, index_count)] = entry;
+            continue;
         }
+        uint place = atomicAdd(constants.counts.at[level_counter(view, batch.first_level + level)], 1);
+        if (constants.stage == cull_place && place < constants.entry_capacity) constants.entries.at[place] = entry;
     }
 }
 

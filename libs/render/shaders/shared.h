@@ -7,7 +7,7 @@
 #include <cstdint>
 #include "galley/core/math.hpp"
 #define GALLEY_CONSTANT inline constexpr
-#define GALLEY_POINTER(name, type, alignment, access) using name = std::uint64_t;
+#define GALLEY_POINTER(name, type, alignment, access) using name = std::uint64_t;  // NOLINT(bugprone-macro-parentheses): a name
 namespace galley::render::glsl {
 using glm::mat4, glm::uvec2, glm::vec2, glm::vec3, glm::vec4;
 using uint = std::uint32_t;
@@ -27,7 +27,7 @@ using uint = std::uint32_t;
 GALLEY_CONSTANT uint none = 0xffffffffu;
 
 GALLEY_POINTER(Words, uint, 4, readonly)
-GALLEY_POINTER(WritableWords, uint, 4, restrict)
+GALLEY_POINTER(WritableWords, uint, 4, )
 
 // Meshes. Offsets count 32-bit words from the start of the arena.
 
@@ -94,6 +94,9 @@ struct Batch {
     vec3 half_extent;
     uint level_count;
     uint views;
+    /// Solid triangles, which small.comp can draw.
+    uint solid;
+    uint double_sided;
 };
 GALLEY_POINTER(Batches, Batch, 4, readonly)
 
@@ -211,11 +214,14 @@ struct Light {
 GALLEY_POINTER(Lights, Light, 16, readonly)
 
 GALLEY_CONSTANT uint cascade_count = 4;
+GALLEY_CONSTANT uint most_planes = 12;
 
 /// What one camera, cascade or face of a light sees.
 struct View {
     mat4 to_clip;
-    vec4 planes[6];
+    /// What is outside any of these need not be drawn.
+    vec4 planes[most_planes];
+    uint plane_count;
     /// Its corner and size in the atlas, in texels.
     uvec2 corner;
     uvec2 size;

@@ -1,4 +1,5 @@
-// A draw for each of a list of instances, in its order. Those out of view get an empty one.
+// A draw for each of a list of instances, in its order. Those out of view get an empty one. The entries end with
+// their number, for use as a draw count: without one, lavapipe runs only the first of several draws.
 #version 460
 #define CONSTANTS SortedDrawsConstants
 #include "common.glsl"
@@ -10,6 +11,7 @@ layout(local_size_x = list_group) in;
 void main() {
     uint place = gl_GlobalInvocationID.x;
     if (place >= constants.count) return;
+    if (place == 0) constants.entries.at[constants.count] = constants.count;
     uint index = constants.instances.at[place];
     Instance instance = frame.instances.at[index];
     Batch batch = frame.batches.at[instance.batch];

@@ -36,18 +36,6 @@ struct Surface {
     float edge_distance;
 };
 
-uvec3 read_indices(uint geometry, uint first_index, uint primitive) {
-    uint corners = frame.geometries.at[geometry].corners;
-    bool wide = frame.geometries.at[geometry].index_bytes == 4;
-    uvec3 vertices;
-    for (uint i = 0; i < 3; ++i) {
-        uint at = first_index + primitive * corners + min(i, corners - 1);
-        uint word = frame.vertices.at[wide ? at : at / 2];
-        vertices[i] = wide ? word : (word >> (16 * (at & 1))) & 0xffffu;
-    }
-    return vertices;
-}
-
 Hit find_hit(Instance instance, uint level, uint primitive, vec2 pixel) {
     Hit hit;
     uint first_index = frame.levels.at[frame.batches.at[instance.batch].first_level + level].first_index;

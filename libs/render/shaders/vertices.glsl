@@ -43,6 +43,19 @@ vec2 read_uv(uint geometry, uint set, uint vertex) {
     return read_pair(stream, vertex, floats3(TABLES.vertices, at).xy);
 }
 
+/// A line or point repeats its last vertex.
+uvec3 read_indices(uint geometry, uint first_index, uint primitive) {
+    uint corners = TABLES.geometries.at[geometry].corners;
+    bool wide = TABLES.geometries.at[geometry].index_bytes == 4;
+    uvec3 vertices;
+    for (uint i = 0; i < 3; ++i) {
+        uint at = first_index + primitive * corners + min(i, corners - 1);
+        uint word = TABLES.vertices.at[wide ? at : at / 2];
+        vertices[i] = wide ? word : (word >> (16 * (at & 1))) & 0xffffu;
+    }
+    return vertices;
+}
+
 vec3 decode_direction(uint packed) {
     vec2 e = unpackSnorm2x16(packed);
     vec3 n = vec3(e, 1.0 - abs(e.x) - abs(e.y));

@@ -63,12 +63,15 @@ Result<> Batches::upload(gpu::Device& device, const Meshes& meshes) {
     for (std::uint32_t batch = 0; batch < batches_.limit(); ++batch) {
         if (!batches_.holds(batch)) continue;
         const Shape& shape = meshes.shape(key(batch).geometry);
+        const RasterState raster = raster_state(key(batch), shape);
         batches[batch] = {.center = shape.bounds.center(),
                           .first_level = count_of(levels),
                           .half_extent = shape.bounds.half_extent(),
                           .level_count = count_of(shape.levels),
-                          .views = views_of(key(batch), shape)};
-        const auto bucket = find_bucket(raster_state(key(batch), shape));
+                          .views = views_of(key(batch), shape),
+                          .solid = raster.topology == Topology::triangles && !raster.masked ? 1u : 0u,
+                          .double_sided = raster.double_sided ? 1u : 0u};
+        const auto bucket = find_bucket(raster);
         for (const format::MeshLevel& level : shape.levels) {
             levels.push_back({.first_index = level.first_index,
                               .index_count = level.index_count,

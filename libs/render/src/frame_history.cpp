@@ -55,8 +55,8 @@ const Statistics& FrameHistory::newest_finished(gpu::FrameGraph& graph) {
         statistics_ = pending.counts;
         for (const gpu::PassTime& time : graph.pass_times(pending.ticket))
             statistics_.passes.push_back(describe(time, tallies));
-        statistics_.instances_drawn =
-            instances(RasterPass::visibility) + instances(RasterPass::late_visibility) + instances(RasterPass::sorted);
+        statistics_.instances_drawn = instances(RasterPass::small) + instances(RasterPass::visibility) +
+                                      instances(RasterPass::late_visibility) + instances(RasterPass::sorted);
         const std::uint32_t casters = instances(RasterPass::local_shadows);
         statistics_.left_out.shadow_casters = casters - std::min(casters, pending.local_shadow_capacity);
     }

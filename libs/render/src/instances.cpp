@@ -13,13 +13,20 @@ bool mirrors(const glm::mat4& m) {
     return glm::dot(glm::cross(glm::vec3(m[0]), glm::vec3(m[1])), glm::vec3(m[2])) < 0;
 }
 
+/// Enough to hide the latency of memory, and few enough to stay in the nearest cache.
+constexpr std::size_t most_moves = 64;
+
+std::array<glm::vec4, 3> rows_of(const glm::mat4& m) {
+    const auto row = [&](int i) { return glm::vec4(m[0][i], m[1][i], m[2][i], m[3][i]); };
+    return {row(0), row(1), row(2)};
+}
+
 }  // namespace
 
-void Instances::write_transform(std::uint32_t index, const glm::mat4& transform) {
-    glsl::Instance& instance = table.edit(index);
-    for (int row = 0; row < 3; ++row) {
-        instance.rows[row] = {transform[0][row], transform[1][row], transform[2][row], transform[3][row]};
-    }
+void Instances::apply_moves() {
+    for (const Move& move : moves_) table.prefetch(move.index);
+    for (const Move& move : moves_) std::ranges::copy(move.rows, table.edit(move.index).rows);
+    moves_.clear();
 }
 
 void Instances::count_user(const Stored& stored, int change) {
@@ -40,7 +47,7 @@ void Instances::join_batch(std::uint32_t index, const BatchKey* key) {
     if (batch != old) table.edit(index).batch = batch;
 }
 
-Result<> Instances::link(std::uint32_t index, Stored stored) {
+Result<> Instances::link(std::uint32_t index, Stored stored, bool mirrored) {
     const std::uint32_t geometry = meshes_.geometry_of(stored.mesh, stored.primitive);
     const std::uint32_t material =
         geometry == Meshes::placeholder ? Materials::placeholder : materials_.row_of(stored.material);
@@ -55,7 +62,7 @@ Result<> Instances::link(std::uint32_t index, Stored stored) {
     }
     const BatchKey key{.geometry = geometry,
                        .material = materials_.class_of(material),
-                       .mirrored = stored.mirrored,
+                       .mirrored = mirrored,
                        .casts_shadow = stored.casts_shadow};
     join_batch(index, drawn ? &key : nullptr);
     if (const glsl::Instance& old = table[index];
@@ -67,26 +74,30 @@ Result<> Instances::link(std::uint32_t index, Stored stored) {
     }
 
     stored.is_placeholder = drawn && material == Materials::placeholder;
+    mirrored_[index] = mirrored;
     count_user(stored, 1);
     count_user(std::exchange(stored_[index], stored), -1);
     return {};
 }
 
 Result<> Instances::store(std::uint32_t index, const Instance& instance) {
-    GALLEY_TRY(link(index, {.mesh = instance.mesh,
-                            .material = instance.material,
-                            .pose = instance.pose,
-                            .primitive = instance.primitive,
-                            .visible = instance.visible,
-                            .casts_shadow = instance.casts_shadow,
-                            .mirrored = mirrors(instance.transform)}));
-    write_transform(index, instance.transform);
+    GALLEY_TRY(link(index,
+                    {.mesh = instance.mesh,
+                     .material = instance.material,
+                     .pose = instance.pose,
+                     .primitive = instance.primitive,
+                     .visible = instance.visible,
+                     .casts_shadow = instance.casts_shadow},
+                    mirrors(instance.transform)));
+    moves_.push_back({.index = index, .rows = rows_of(instance.transform)});
+    apply_moves();
     return {};
 }
 
 Result<InstanceHandle> Instances::add(const Instance& instance) {
     if (size() == most_instances) return fail(codes::too_many_instances, "a world holds {} instances", most_instances);
     const InstanceHandle handle = stored_.add({});
+    mirrored_.resize(stored_.limit());
     glsl::Instance& row = table.edit(index_of(handle));
     row.batch = row.deformed = glsl::none;
     const Result<> stored = store(index_of(handle), instance);
@@ -100,14 +111,13 @@ Result<> Instances::replace(InstanceHandle handle, const Instance& instance) {
 }
 
 Result<> Instances::set_transform(InstanceHandle handle, const glm::mat4& transform) {
-    const Stored* const stored = stored_.find(handle);
-    if (!stored) return stale("instance");
-    if (stored->mirrored != mirrors(transform)) {
-        Stored flipped = *stored;
-        flipped.mirrored = !flipped.mirrored;
-        GALLEY_TRY(link(index_of(handle), flipped));
+    if (!stored_.contains(handle)) return stale("instance");
+    const std::uint32_t index = index_of(handle);
+    if (const bool mirrored = mirrors(transform); mirrored != mirrored_[index]) {
+        GALLEY_TRY(link(index, stored_[index], mirrored));
     }
-    write_transform(index_of(handle), transform);
+    moves_.push_back({.index = index, .rows = rows_of(transform)});
+    if (moves_.size() == most_moves) apply_moves();
     return {};
 }
 
@@ -120,13 +130,14 @@ void Instances::remove(InstanceHandle handle) {
     stored_.remove(handle);
 }
 
-Result<> Instances::follow_assets() {
+Result<> Instances::settle() {
+    apply_moves();
     if (meshes_.take_changed()) links_stale_ = true;
     if (materials_.take_changed()) links_stale_ = true;
     if (!links_stale_) return {};
     batches_.invalidate();
     for (std::uint32_t index = 0; index < stored_.limit(); ++index) {
-        if (stored_.holds(index)) GALLEY_TRY(link(index, stored_[index]));
+        if (stored_.holds(index)) GALLEY_TRY(link(index, stored_[index], mirrored_[index]));
     }
     links_stale_ = false;
     return {};

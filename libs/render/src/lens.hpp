@@ -11,7 +11,7 @@ struct Lens {
 
     /// From positions relative to `origin` to Vulkan's clip space.
     [[nodiscard]] glm::mat4 to_clip(const glm::vec3& origin) const;
-    /// Relative to `origin` and facing inwards. The near plane is the last.
+    /// Relative to `origin` and facing inwards. The far and near planes are the last two.
     [[nodiscard]] std::array<glm::vec4, 6> planes(const glm::vec3& origin) const;
     [[nodiscard]] glsl::View encode(const glm::vec3& origin, glm::uvec2 corner, glm::uvec2 size) const;
 

@@ -36,44 +36,42 @@ class SlotMap {
 public:
     Key add(Value value) {
         if (free_.empty()) {
-            free_.push_back(count_of(slots_));
-            slots_.emplace_back();
+            free_.push_back(limit());
+            values_.emplace_back();
+            generations_.push_back(0);
         }
         const std::uint32_t index = free_.back();
         free_.pop_back();
-        slots_[index].value = std::move(value);
-        return Key{std::uint64_t{++slots_[index].generation} << 32 | index};
+        values_[index] = std::move(value);
+        return Key{std::uint64_t{++generations_[index]} << 32 | index};
     }
 
     void remove(Key key) {
-        if (find(key)) remove_at(index_of(key));
+        if (contains(key)) remove_at(index_of(key));
     }
 
     void remove_at(std::uint32_t index) {
-        slots_[index] = {.generation = slots_[index].generation + 1};
+        values_[index] = {};
+        ++generations_[index];
         free_.push_back(index);
     }
 
-    /// Null if the handle is.
-    [[nodiscard]] auto* find(this auto& self, Key key) {
-        const std::uint32_t index = index_of(key);
-        return self.holds(index) && self.slots_[index].generation == key.bits >> 32 ? &self[index] : nullptr;
+    [[nodiscard]] bool contains(Key key) const {
+        return holds(index_of(key)) && generations_[index_of(key)] == key.bits >> 32;
     }
+    /// Null if the handle is null or stale.
+    [[nodiscard]] auto* find(this auto& self, Key key) { return self.contains(key) ? &self[index_of(key)] : nullptr; }
 
-    [[nodiscard]] bool holds(std::uint32_t index) const { return index < limit() && slots_[index].generation % 2 == 1; }
-    [[nodiscard]] auto& operator[](this auto& self, std::uint32_t index) { return self.slots_[index].value; }
+    [[nodiscard]] bool holds(std::uint32_t index) const { return index < limit() && generations_[index] % 2 == 1; }
+    [[nodiscard]] auto& operator[](this auto& self, std::uint32_t index) { return self.values_[index]; }
     [[nodiscard]] std::uint32_t size() const { return limit() - count_of(free_); }
     /// Every index is below this.
-    [[nodiscard]] std::uint32_t limit() const { return count_of(slots_); }
+    [[nodiscard]] std::uint32_t limit() const { return count_of(generations_); }
 
 private:
-    struct Slot {
-        /// Odd while in use.
-        std::uint32_t generation = 0;
-        Value value{};
-    };
-
-    std::vector<Slot> slots_;
+    /// Odd while in use. Apart from the values, so that checking a handle touches little memory.
+    std::vector<std::uint32_t> generations_;
+    std::vector<Value> values_;
     std::vector<std::uint32_t> free_;
 };
 
@@ -81,6 +79,11 @@ template <class Row>
 class Table {
 public:
     [[nodiscard]] const Row& operator[](std::uint32_t index) const { return rows_[index]; }
+
+    void prefetch(std::uint32_t index) const {
+        __builtin_prefetch(&rows_[index]);
+        __builtin_prefetch(reinterpret_cast<const std::byte*>(&rows_[index] + 1) - 1);
+    }
 
     /// The table grows to hold the row.
     [[nodiscard]] Row& edit(std::uint32_t index) {
@@ -115,7 +118,11 @@ private:
     Result<glsl::ScatterConstants> stage_changes(gpu::Device& device) const {
         constexpr std::size_t record_bytes = sizeof(std::uint32_t) + sizeof(Row);
         GALLEY_TRY_ASSIGN(const gpu::Staged staged, device.stage(changed_.size() * record_bytes));
-        for (std::byte* record = staged.bytes.data(); const std::uint32_t index : changed_) {
+        constexpr std::size_t ahead = 16;
+        std::byte* record = staged.bytes.data();
+        for (std::size_t place = 0; place < changed_.size(); ++place) {
+            if (place + ahead < changed_.size()) prefetch(changed_[place + ahead]);
+            const std::uint32_t index = changed_[place];
             std::memcpy(record, &index, sizeof(index));
             std::memcpy(record + sizeof(index), &rows_[index], sizeof(Row));
             record += record_bytes;

@@ -58,6 +58,7 @@ std::array<glm::vec4, 6> Lens::planes(const glm::vec3& origin) const {
 glsl::View Lens::encode(const glm::vec3& origin, glm::uvec2 corner, glm::uvec2 size) const {
     glsl::View view{.to_clip = to_clip(origin),
                     .planes = {},
+                    .plane_count = 6,
                     .corner = corner,
                     .size = size,
                     .position = eye - origin,

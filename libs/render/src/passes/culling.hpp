@@ -14,6 +14,8 @@ struct CullRequest {
     /// For occlusion culling: the first phase has only the history.
     BufferId history{};
     ImageId depth_pyramid{};
+    /// If there is one, it receives the instances that are best rasterised in compute.
+    BufferId small_entries{};
 };
 
 struct DrawList {

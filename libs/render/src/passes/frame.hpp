@@ -19,9 +19,9 @@ using gpu::PassContext;
 inline constexpr VkFormat light_format = VK_FORMAT_R16G16B16A16_SFLOAT;
 
 /// The passes that rasterise, each of which has a glsl::Tally.
-enum class RasterPass : std::uint8_t { visibility, late_visibility, sun_shadows, local_shadows, sorted };
-inline constexpr std::array<std::string_view, 5> raster_pass_names{"visibility", "late visibility", "sun shadows",
-                                                                   "local shadows", "sorted"};
+enum class RasterPass : std::uint8_t { small, visibility, late_visibility, sun_shadows, local_shadows, sorted };
+inline constexpr std::array<std::string_view, 6> raster_pass_names{"small objects", "visibility",    "late visibility",
+                                                                   "sun shadows",   "local shadows", "sorted"};
 
 [[nodiscard]] inline std::string_view name_of(RasterPass pass) {
     return raster_pass_names[std::to_underlying(pass)];

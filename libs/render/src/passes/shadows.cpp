@@ -30,6 +30,28 @@ float with_border(float half_size, std::uint32_t texels) {
     return half_size / (1 - 2 * border_texels / static_cast<float>(texels));
 }
 
+/// Keeps only the casters whose shadows can fall in a convex volume, which is far less than the cascade's square. A
+/// point must reach the volume by moving along the light: eliminating that distance from the planes' inequalities
+/// (Fourier-Motzkin) leaves those that the light does not enter by, and one for each pair that it enters and leaves by.
+void cull_to_shadows_in(std::span<const glm::vec4> volume, const glm::vec3& direction, float margin_m,
+                        glsl::View& view) {
+    view.plane_count = 0;
+    const auto keep = [&](const glm::vec4& plane) {
+        view.planes[view.plane_count++] = plane + glm::vec4(0, 0, 0, margin_m * glm::length(glm::vec3(plane)));
+    };
+    for (const glm::vec4& exit : volume) {
+        const float leaving = -glm::dot(glm::vec3(exit), direction);
+        if (leaving < 0) continue;
+        keep(exit);
+        for (const glm::vec4& entrance : volume) {
+            const float entering = glm::dot(glm::vec3(entrance), direction);
+            // Opposite planes would cancel into rounding error.
+            const glm::vec4 side = entering * exit + leaving * entrance;
+            if (entering > 0 && glm::length(glm::vec3(side)) > 1e-3f) keep(side);
+        }
+    }
+}
+
 glsl::View cascade_view(const Frame& frame, const glm::vec3& direction, float from_m, float to_m, std::uint32_t index) {
     const Lens& camera = frame.lens;
     const std::uint32_t size = frame.settings.shadows.cascade_size;
@@ -52,8 +74,11 @@ glsl::View cascade_view(const Frame& frame, const glm::vec3& direction, float fr
             axis * static_cast<float>(std::remainder(glm::dot(center, glm::dvec3(axis)), 2.0 * radius_m / size));
     }
     glsl::View view = lens.encode(glm::vec3(0), size * glm::uvec2(index % 2, index / 2), glm::uvec2(size));
-    // Casters nearer the sun are kept, and flattened onto the near plane by the depth clamp.
-    view.planes[5] = {0, 0, 0, 1};
+    // Casters nearer the sun than the near plane are kept, and flattened onto it by the depth clamp.
+    std::array slice = camera.planes(camera.eye);
+    slice[4] = {-camera.forward, to_m};
+    slice[5] = {camera.forward, -from_m};
+    cull_to_shadows_in(slice, direction, 2 * border_texels * view.texel_m, view);
     return view;
 }
 

@@ -55,7 +55,7 @@ Result<> SortedPass::add_culling(const Frame& frame) {
     if (order_.empty()) return {};
     GALLEY_TRY(order_buffer_.assign(frame.world.device, std::as_bytes(std::span(order_))));
     draws_ = frame.graph.create_buffer("draws", order_.size() * sizeof(glsl::Draw));
-    entries_ = frame.graph.create_buffer("entries", order_.size() * sizeof(std::uint32_t));
+    entries_ = frame.graph.create_buffer("entries", (order_.size() + 1) * sizeof(std::uint32_t));
     frame.graph.add_pass("sorted cull", {reads(frame.tables), writes(frame.tallies), writes(draws_), writes(entries_)},
                          [this, &frame](PassContext& pass) {
                              pass.dispatch({.shader = "sorted_draws.comp"}, groups_over(count_of(order_)),
@@ -77,14 +77,14 @@ void SortedPass::draw_runs(const Frame& frame, PassContext& pass, const gpu::Pip
     for (const Run& run : runs_) {
         set_raster_state(frame, pass, pipeline, run.raster, run.cull);
         pass.set_depth_write(run.writes_depth);
-        pass.draw(draws_, run.first, run.count);
+        pass.draw(draws_, run.first, run.count, entries_, count_of(order_));
     }
 }
 
 void SortedPass::add_shading(const Frame& frame, Lighting lighting, ImageId color, ImageId depth) const {
     if (order_.empty()) return;
     gpu::FrameGraph& graph = frame.graph;
-    const ImageId backdrop = transmissive_ ? color : ImageId{};
+    const ImageId backdrop = transmissive_ && frame.settings.debug == DebugView::none ? color : ImageId{};
     if (backdrop) {
         graph.add_pass("backdrop", {writes(color)},
                        [&frame, color](PassContext& pass) { fill_levels(frame, pass, color, "downsample.comp"); });
@@ -104,6 +104,7 @@ void SortedPass::add_shading(const Frame& frame, Lighting lighting, ImageId colo
                    {reads(frame.tables),
                     reads(entries_),
                     {draws_, Access::indirect_read},
+                    {entries_, Access::indirect_read},
                     reads(backdrop),
                     reads(lighting.clusters),
                     reads(lighting.shadows.sun),
@@ -146,6 +147,7 @@ ImageId SortedPass::add_overdraw(const Frame& frame, const Visibility& visibilit
                           {late.draws, Access::indirect_read},
                           {late.counts, Access::indirect_read},
                           {draws_, Access::indirect_read},
+                          {entries_, Access::indirect_read},
                           {layers, Access::color_attachment}},
                          [this, &frame, lists = visibility.lists, layers](PassContext& pass) {
                              const gpu::PipelineDesc pipeline{.shader = "depth.vert",

@@ -41,7 +41,7 @@ void deform(const Frame& frame, PassContext& pass, const DeformWork& work, bool 
 Result<> add_world_update(Frame& frame) {
     World::State& world = frame.world;
     world.materials.follow_textures();
-    GALLEY_TRY(world.instances.follow_assets());
+    GALLEY_TRY(world.instances.settle());
     GALLEY_TRY(world.batches.upload(world.device, world.meshes));
     GALLEY_TRY(add_uploads(frame));
 

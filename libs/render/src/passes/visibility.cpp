@@ -5,12 +5,45 @@
 namespace galley::render {
 namespace {
 
+/// Down to texels of 64 pixels. The few objects that are much larger read more of them.
+constexpr std::uint32_t pyramid_levels = 6;
+
 constexpr DrawPipelines pipelines{.solid = {.shader = "visibility.vert", .fragment = "visibility.frag"},
                                   .masked = {.shader = "masked.vert", .fragment = "masked_visibility.frag"}};
 
+/// Clears the attachments and draws the small instances into them, for the hardware to add the rest.
+void add_small_objects(const Frame& frame, const Visibility& target, BufferId entries) {
+    const ImageId primitives = target.primitives;
+    const ImageId depth = target.depth;
+    const BufferId depths =
+        frame.graph.create_buffer("small depths", VkDeviceSize{frame.size.x} * frame.size.y * sizeof(float));
+    const auto record = [&frame, entries, depths, primitives](PassContext& pass) {
+        constexpr std::uint32_t most_groups = 16384;
+        glsl::SmallConstants constants{.frame_pointer = frame.address,
+                                       .entries = pass.address(entries),
+                                       .tally = frame.tally(pass, RasterPass::small),
+                                       .depths = pass.address(depths),
+                                       .primitives = pass.storage(primitives),
+                                       .stage = glsl::small_clear};
+        pass.dispatch({.shader = "small.comp"},
+                      {(frame.size.x + glsl::small_group - 1) / glsl::small_group, frame.size.y, 1}, constants);
+        while (++constants.stage <= glsl::small_primitives) {
+            pass.barrier();
+            pass.dispatch({.shader = "small.comp"}, {std::min(frame.world.instances.size(), most_groups), 1, 1},
+                          constants);
+        }
+    };
+    frame.graph.add_pass(
+        name_of(RasterPass::small),
+        {reads(frame.tables), reads(frame.tallies), reads(entries), writes(depths), writes(primitives)}, record);
+    frame.graph.add_pass("small depths", {{depths, Access::copy_read}, {depth, Access::copy_write}},
+                         [depths, depth](PassContext& pass) { pass.copy(depths, depth); });
+}
+
 DrawList add_phase(const Frame& frame, const Visibility& target, const CullRequest& request) {
     const DrawList list = add_culling(frame, request);
-    const bool first = request.pass == RasterPass::visibility;
+    if (request.small_entries) add_small_objects(frame, target, request.small_entries);
+    const bool first = request.pass == RasterPass::visibility && !request.small_entries;
     const gpu::Attachments attachments{
         .color = target.primitives, .depth = target.depth, .clear_color = first, .clear_depth = first};
     frame.graph.add_pass(name_of(request.pass),
@@ -31,8 +64,10 @@ DrawList add_phase(const Frame& frame, const Visibility& target, const CullReque
 ImageId add_depth_pyramid(const Frame& frame, ImageId depth) {
     // Padded to powers of two, so that a texel covers exactly four of the level above.
     const glm::uvec2 size(std::bit_ceil((frame.size.x + 1) / 2), std::bit_ceil((frame.size.y + 1) / 2));
-    const ImageId pyramid = frame.graph.create_image(
-        "depth pyramid", {.format = VK_FORMAT_R32_SFLOAT, .size = size, .levels = gpu::full_level_count(size)});
+    const ImageId pyramid =
+        frame.graph.create_image("depth pyramid", {.format = VK_FORMAT_R32_SFLOAT,
+                                                   .size = size,
+                                                   .levels = std::min(gpu::full_level_count(size), pyramid_levels)});
     frame.graph.add_pass("depth pyramid", {reads(depth), writes(pyramid)}, [&frame, depth, pyramid](PassContext& pass) {
         run_filter(frame, pass,
                    {.shader = "depth_pyramid.comp",
@@ -58,7 +93,13 @@ Result<Visibility> VisibilityPass::add(const Frame& frame) {
         GALLEY_TRY(history_.reserve(frame.world.device, frame.world.instances.table.size() * sizeof(std::uint32_t)));
         history = graph.import("history", history_);
     }
-    visibility.lists[0] = add_phase(frame, visibility, {.name = "cull", .history = history});
+    // Compute cannot write samples, and the overdraw view draws the hardware's lists again.
+    const bool splits =
+        frame.settings.compute_rasterizer && samples == 1 && frame.settings.debug != DebugView::overdraw;
+    const BufferId small_entries =
+        splits ? graph.create_buffer("small entries", VkDeviceSize{entry_capacity(frame, 1)} * 4) : BufferId{};
+    visibility.lists[0] =
+        add_phase(frame, visibility, {.name = "cull", .history = history, .small_entries = small_entries});
     if (history) {
         visibility.lists[1] = add_phase(frame, visibility,
                                         {.name = "late cull",

@@ -95,11 +95,13 @@ public:
         dispatch_groups(pipeline, groups);
     }
 
-    /// Between steps of one pass, of which the later reads what the earlier wrote.
+    /// Between a dispatch or copy and a later dispatch of the same pass that reads what it wrote.
     void barrier();
     void zero(BufferId id);
     /// Copies as much as fits.
     void copy(BufferId from, BufferId to);
+    /// Fills the top level from tightly packed texels.
+    void copy(BufferId from, ImageId to);
 
     /// Sets the viewport to the whole of the attachments, with depth writes on.
     void begin_drawing(const Attachments& attachments);
@@ -110,9 +112,8 @@ public:
     void set_viewport(glm::uvec2 corner, glm::uvec2 size);
     void set_faces(VkCullModeFlags cull, VkFrontFace front);
     void set_depth_write(bool write);
-    /// `count` VkDrawIndexedIndirectCommands, from the one at index `first`.
-    void draw(BufferId commands, std::uint32_t first, std::uint32_t count);
-    /// The same, but no more than the number at index `count_index` of `counts`.
+    /// Draws VkDrawIndexedIndirectCommands from the one at index `first`: `count` of them, or the number at index
+    /// `count_index` of `counts` if that is less.
     void draw(BufferId commands, std::uint32_t first, std::uint32_t count, BufferId counts, std::uint32_t count_index);
 
 private:
@@ -127,6 +128,7 @@ private:
     Device& device_;
     ShaderLibrary& shaders_;
     Attachments attachments_;
+    PipelineDesc bound_;
     Result<> status_;
 };
 

@@ -69,6 +69,8 @@ public:
     [[nodiscard]] std::uint32_t sampled_index() const { return views_.front().sampled_index; }
     [[nodiscard]] std::uint32_t storage_index(std::uint32_t level = 0) const { return views_[1 + level].storage_index; }
 
+    /// Records a copy of tightly packed texels into a whole level, in the present layout.
+    void copy_from(VkBuffer buffer, VkDeviceSize offset, std::uint32_t level) const;
     /// Records a filtered copy of a whole level onto a whole level of `target`, each in its present layout.
     void blit(std::uint32_t level, const Image& target, std::uint32_t target_level) const;
 

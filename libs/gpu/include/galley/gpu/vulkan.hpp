@@ -17,7 +17,7 @@
 #define GALLEY_VULKAN_DEVICE_FUNCTIONS(X) \
     X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkBeginCommandBuffer) X(vkCmdBeginRendering) \
     X(vkCmdBindDescriptorSets) X(vkCmdBindIndexBuffer) X(vkCmdBindPipeline) X(vkCmdBlitImage) X(vkCmdCopyBuffer) \
-    X(vkCmdCopyBufferToImage) X(vkCmdCopyImageToBuffer) X(vkCmdDispatch) X(vkCmdDrawIndexedIndirect) \
+    X(vkCmdCopyBufferToImage) X(vkCmdCopyImageToBuffer) X(vkCmdDispatch) \
     X(vkCmdDrawIndexedIndirectCount) X(vkCmdEndRendering) X(vkCmdFillBuffer) X(vkCmdPipelineBarrier2) \
     X(vkCmdPushConstants) X(vkCmdResetQueryPool) X(vkCmdSetCullMode) X(vkCmdSetDepthWriteEnable) \
     X(vkCmdSetFrontFace) X(vkCmdSetScissor) X(vkCmdSetViewport) X(vkCmdWriteTimestamp2) X(vkCreateCommandPool) \

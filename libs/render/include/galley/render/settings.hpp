@@ -58,9 +58,10 @@ struct Settings {
 
     /// The largest error of a level of detail, in pixels, or in texels of a shadow. Zero draws every mesh in full.
     float lod_error_px = 1.0f;
-    /// Neither changes the picture.
+    /// None of these changes the picture. Small objects are rasterised in compute only with one sample.
     bool frustum_culling = true;
     bool occlusion_culling = true;
+    bool compute_rasterizer = true;
 
     DebugView debug = DebugView::none;
     /// Draws the edges of triangles over the picture.
