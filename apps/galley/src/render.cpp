@@ -132,8 +132,9 @@ Json describe(const render::Statistics& statistics) {
 Result<Json> draw(const Options& options, Diagnostics& diagnostics) {
     bridge::SnapshotOptions snapshot = options.snapshot;
     // A still has time for every triangle, unless the levels are what is to be seen.
-    if (snapshot.settings.debug == render::DebugView::lod)
+    if (snapshot.settings.debug == render::DebugView::lod) {
         snapshot.settings.lod_error_px = render::Settings().lod_error_px;
+    }
     ktx::FloatImage environment;
     if (!options.environment.empty()) {
         GALLEY_TRY_ASSIGN(environment, read_environment(options.environment, diagnostics));
@@ -162,10 +163,12 @@ Result<Json> draw(const Options& options, Diagnostics& diagnostics) {
 
 Result<Exit> run(const Options& options) {
     const bridge::SnapshotOptions& snapshot = options.snapshot;
-    if (extension_of(options.output) != ".png")
+    if (extension_of(options.output) != ".png") {
         return fail(usage_code, "the output must be named .png, not {}", options.output);
-    if (snapshot.eye && snapshot.eye == snapshot.look_at)
+    }
+    if (snapshot.eye && snapshot.eye == snapshot.look_at) {
         return fail(usage_code, "--eye and --look-at are the same point");
+    }
 
     Diagnostics diagnostics;
     const Result<Json> result = draw(options, diagnostics);

@@ -125,8 +125,9 @@ Aabb PlacedModel::bounds() const {
     Aabb all;
     for (const Part& part : parts_) {
         const Aabb posed = format::posed_bounds(meshes_[part.source.mesh], part.skinning_matrices, part.morph_weights);
-        for (std::size_t copy = 0; copy < copy_count(part.source); ++copy)
+        for (std::size_t copy = 0; copy < copy_count(part.source); ++copy) {
             all.include(posed.transformed(transform_of(part, copy)));
+        }
     }
     return all;
 }

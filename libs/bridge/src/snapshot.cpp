@@ -43,10 +43,16 @@ Result<std::unique_ptr<PlacedModel>> place(render::World& world, const runtime::
     return placed;
 }
 
-Result<> light(render::World& world, const SnapshotOptions& options) {
+Result<> light(render::World& world, const runtime::Model& model, const SnapshotOptions& options) {
     if (options.environment) {
         GALLEY_TRY_ASSIGN(const render::TextureHandle image, world.add(*options.environment));
         world.set_environment({.image = image});
+        return {};
+    }
+    if (const glm::vec3 color = model.data.environment().color; color != glm::vec3(0)) {
+        world.set_environment({.image = {model.environment ? model.environment->resource : 0},
+                               .sky = render::Sky::uniform(glm::vec3(1)),
+                               .tint = color});
         return {};
     }
     const Light sun{.kind = LightKind::directional, .color = {1.0f, 0.94f, 0.84f}, .intensity = 4.5f};
@@ -108,7 +114,7 @@ Result<ktx::Image> draw_snapshot(gpu::Device& device, render::Renderer& renderer
     const runtime::Handle<runtime::Model> model = server.load<runtime::Model>(name);
     GALLEY_TRY(server.wait(model));
     GALLEY_TRY_ASSIGN(const std::unique_ptr<PlacedModel> placed, within(name, place(world, *model.get(), options)));
-    GALLEY_TRY(light(world, options));
+    GALLEY_TRY(light(world, *model.get(), options));
 
     Aabb bounds = placed->bounds();
     if (bounds.empty()) {

@@ -255,8 +255,9 @@ void FrameGraph::State::synchronise(const Pass& pass) {
                                       .pMemoryBarriers = &memory,
                                       .imageMemoryBarrierCount = static_cast<std::uint32_t>(transitions.size()),
                                       .pImageMemoryBarriers = transitions.data()};
-    if (memory.srcStageMask != 0 || !transitions.empty())
+    if (memory.srcStageMask != 0 || !transitions.empty()) {
         device.vk().vkCmdPipelineBarrier2(device.commands(), &dependency);
+    }
 }
 
 FrameGraph::FrameGraph(Device& device, ShaderLibrary& shaders) : state_(std::make_unique<State>(device, shaders)) {}

@@ -72,8 +72,9 @@ Result<TransientPool::Block*> TransientPool::find_block(const VkMemoryRequiremen
 
 Result<TransientPool::Entry*> TransientPool::acquire(const ImageDesc& desc, Lifetime lifetime) {
     for (Entry& entry : entries_) {
-        if (entry.image && entry.image.desc() == desc && is_free(*entry.block, lifetime))
+        if (entry.image && entry.image.desc() == desc && is_free(*entry.block, lifetime)) {
             return occupy(entry, lifetime);
+        }
     }
     GALLEY_TRY_ASSIGN(const VkMemoryRequirements needs, Image::requirements(device_, desc));
     GALLEY_TRY_ASSIGN(Block* const block, find_block(needs, true, lifetime));

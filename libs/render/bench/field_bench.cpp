@@ -93,8 +93,9 @@ struct Character {
         }
         const Primitive ball = geometry::uv_sphere(0.5f, 32, 32);
         const glm::vec3 stretch(0.28f, limb_m, 0.28f);
-        for (const std::uint32_t index : ball.indices)
+        for (const std::uint32_t index : ball.indices) {
             mesh.indices.push_back(index + static_cast<std::uint32_t>(mesh.positions.size()));
+        }
         for (const glm::vec3& position : ball.positions) {
             mesh.positions.emplace_back(root.matrix() * glm::vec4((position + glm::vec3(0, 0.5f, 0)) * stretch, 1));
             mesh.normals.push_back(root.rotation * glm::normalize(position / stretch));
@@ -179,8 +180,9 @@ private:
                 scene_.kind == Kind::character ? poses_.emplace_back(world.add(Pose{})) : PoseHandle{};
             const InstanceHandle instance = must(world.add(Instance{
                 .mesh = mesh, .material = materials[index * 7 % 16], .transform = moved_to(place), .pose = pose}));
-            if (scene_.moving_one_in != 0 && index % scene_.moving_one_in == 0)
+            if (scene_.moving_one_in != 0 && index % scene_.moving_one_in == 0) {
                 movers_.push_back({.instance = instance, .place = place});
+            }
         }
     }
 
@@ -238,8 +240,9 @@ void field(benchmark::State& state, Case scene) {
         samples["cpu_ms[submit]"].push_back(cpu_ms - recorded_ms);
         for (const PassStatistics& pass : renderer.statistics().passes) {
             samples[formatted("gpu_ms[{}]", pass.name)].push_back(pass.gpu_ms);
-            if (pass.indices > 0)
+            if (pass.indices > 0) {
                 samples[formatted("triangles[{}]", pass.name)].push_back(static_cast<double>(pass.indices) / 3);
+            }
         }
     }
     for ([[maybe_unused]] auto iteration : state) state.SetIterationTime(median(samples["frame_ms"]) / 1000);

@@ -27,8 +27,9 @@ float slice_start_m(uint slice) {
 void main() {
     uint group = gl_WorkGroupID.y;
     uint count = min(frame.light_count - group * lights_per_group, lights_per_group);
-    for (uint i = gl_LocalInvocationIndex; i < count; i += list_group)
+    for (uint i = gl_LocalInvocationIndex; i < count; i += list_group) {
         spheres[i] = sphere_of(group * lights_per_group + i);
+    }
     barrier();
 
     uint cluster = gl_GlobalInvocationID.x;

@@ -77,8 +77,9 @@ void visit_instance(uint index) {
         uint entry = index | level << entry_level_shift;
         uint index_count = frame.levels.at[batch.first_level + level].index_count;
         if (constants.splits_small != 0 && batch.solid != 0 && is_small(bounds, index_count)) {
-            if (constants.stage == cull_place)
+            if (constants.stage == cull_place) {
                 constants.small_entries.at[tally(constants.small_tally, 1, index_count)] = entry;
+            }
             continue;
         }
         uint place = atomicAdd(constants.counts.at[level_counter(view, batch.first_level + level)], 1);

@@ -59,8 +59,9 @@ vec3 deform(DeformJob job, uint index) {
     Vertex vertex =
         Vertex(read_position(geometry.positions, index), decode_direction(normal), decode_direction(tangent));
     if (geometry.morph_starts != none) morph(job, geometry, index, vertex);
-    if (geometry.influences.encoding != encoding_none && job.joint_count > 0)
+    if (geometry.influences.encoding != encoding_none && job.joint_count > 0) {
         skin(job, geometry.influences, index, vertex);
+    }
 
     uint at = deformed_vertex(job.deformed, index);
     for (uint axis = 0; axis < 3; ++axis) constants.deformed.at[at + axis] = floatBitsToUint(vertex.position[axis]);

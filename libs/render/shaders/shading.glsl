@@ -219,8 +219,9 @@ vec3 lit_color(Surface s, vec2 pixel) {
     Lobes lobes = lobes_of(s);
     vec3 color = frame.exposure * ((1.0 - lobes.clearcoat) * s.factors.emissive + punctual_light(s, lobes, pixel) +
                                    environment_light(s, lobes, pixel));
-    if (layered && constants.backdrop != 0 && s.factors.transmission > 0.0)
+    if (layered && constants.backdrop != 0 && s.factors.transmission > 0.0) {
         color += lobes.transmitted * transmitted_light(s);
+    }
     return color;
 }
 

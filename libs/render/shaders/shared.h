@@ -299,7 +299,7 @@ struct Frame {
     Sky sky;
     /// 0 to draw `sky`.
     uint sky_image;
-    float environment_intensity;
+    vec3 environment_intensity;
     /// Cosine and sine.
     vec2 environment_turn;
 

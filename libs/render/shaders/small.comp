@@ -76,5 +76,11 @@ void main() {
         return;
     }
     uint count = constants.tally.at[0].instances;
-    for (uint place = gl_WorkGroupID.x; place < count; place += gl_NumWorkGroups.x) draw(constants.entries.at[place]);
+    uint place = gl_WorkGroupID.x;
+    if (place >= count) return;
+    // The test comes last: after leaving at the top, lavapipe would still follow the entry past the end.
+    do {
+        draw(constants.entries.at[place]);
+        place += gl_NumWorkGroups.x;
+    } while (place < count);
 }

@@ -99,8 +99,9 @@ mat3 tangent_frame(Instance instance, Factors factors, Hit hit, vec3 toward_eye)
     uint normals = frame.geometries.at[instance.geometry].normals;
     uint tangents = frame.geometries.at[instance.geometry].tangents;
     mat3 basis = mat3(vec3(0), vec3(0), front);
-    if (normals != none)
+    if (normals != none) {
         basis[2] = normalize_or(normal_matrix(m) * interpolate_direction(instance, normals, 3, hit).xyz, front);
+    }
 
     if ((factors.flags & material_uses_tangents) != 0) {
         vec4 tangent;
@@ -132,8 +133,9 @@ void apply_layer_map(uint slot, vec4 texel, float scalar, mat3 basis, inout Surf
     if (slot == thickness_map) s.factors.thickness *= scalar;
     if (slot == clearcoat_map) s.factors.clearcoat *= scalar;
     if (slot == clearcoat_roughness_map) s.factors.clearcoat_roughness *= scalar;
-    if (slot == clearcoat_normal_map)
+    if (slot == clearcoat_normal_map) {
         s.clearcoat_normal = mapped_normal(basis, texel, s.factors.clearcoat_normal_scale);
+    }
     if (slot == sheen_color_map) s.factors.sheen_color *= texel.rgb;
     if (slot == sheen_roughness_map) s.factors.sheen_roughness *= scalar;
     if (slot == iridescence_map) s.factors.iridescence *= scalar;

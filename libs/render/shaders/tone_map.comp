@@ -41,8 +41,9 @@ vec3 to_srgb(vec3 linear) {
 
 vec4 filtered(ivec2 texel, vec2 uv) {
     vec4 light = source_texel(texel);
-    if (variant == tone_heat)
+    if (variant == tone_heat) {
         return light.r > 0.0 ? vec4(heat((light.r - 1.0) / 8.0), 1) : vec4(0, 0, 0, frame.draw_sky);
+    }
     if (light.a <= 0.0) return vec4(0);
     vec3 color = light.rgb / light.a;
     if (constants.extra != 0) color += constants.amount * sample_linear(constants.extra, uv, 0.0).rgb;

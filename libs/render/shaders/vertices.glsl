@@ -23,8 +23,9 @@ vec3 read_position(Stream stream, uint element) {
 
 /// Two components of a UV or colour stream, counted in pairs.
 vec2 read_pair(Stream stream, uint pair, vec2 origin) {
-    if (stream.encoding == encoding_float32)
+    if (stream.encoding == encoding_float32) {
         return uintBitsToFloat(WordPairs(TABLES.vertices).at[stream.first / 2 + pair]);
+    }
     return origin + stream.step * vec2(halves(TABLES.vertices.at[stream.first + pair]));
 }
 

@@ -53,8 +53,9 @@ const Statistics& FrameHistory::newest_finished(gpu::FrameGraph& graph) {
         const auto instances = [&](RasterPass pass) { return tallies[std::to_underlying(pass)].instances; };
 
         statistics_ = pending.counts;
-        for (const gpu::PassTime& time : graph.pass_times(pending.ticket))
+        for (const gpu::PassTime& time : graph.pass_times(pending.ticket)) {
             statistics_.passes.push_back(describe(time, tallies));
+        }
         statistics_.instances_drawn = instances(RasterPass::small) + instances(RasterPass::visibility) +
                                       instances(RasterPass::late_visibility) + instances(RasterPass::sorted);
         const std::uint32_t casters = instances(RasterPass::local_shadows);

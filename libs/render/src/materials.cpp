@@ -113,8 +113,9 @@ ktx::Layout with_mips(ktx::Format format, const ktx::BasicImage<Channel>& image)
 
 Result<> check(const TextureData& texture) {
     const ktx::Layout& layout = texture.layout;
-    if (layout.images() != 1)
+    if (layout.images() != 1) {
         return fail(codes::bad_texture, "a cube map or an array cannot be drawn; use a 2D texture");
+    }
     const std::uint32_t given = count_of(texture.levels);
     bool whole = given > 0 && given <= layout.levels &&
                  layout.levels <= ktx::full_level_count(layout.width, layout.height) &&
@@ -191,8 +192,9 @@ void Materials::bind_textures(std::uint32_t row) {
         if (!image && describe(static_cast<MapSlot>(slot)).content == MapContent::color) image = &checker_;
         if (!image) continue;
         maps |= 1u << slot;
-        if (table[row].maps[slot].image != image->sampled_index())
+        if (table[row].maps[slot].image != image->sampled_index()) {
             table.edit(row).maps[slot].image = image->sampled_index();
+        }
     }
     if (table[row].factors.maps != maps) table.edit(row).factors.maps = maps;
     if (std::exchange(stored.has_stale_texture, has_stale)) --with_stale_textures_;

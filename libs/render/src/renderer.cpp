@@ -74,7 +74,7 @@ void describe_world(const World::State& world, glsl::Frame& out) {
                .glow = sky.glow,
                .toward_sun = unit_direction(sky.toward_sun)};
     out.sky_image = image ? image->sampled_index() : 0;
-    out.environment_intensity = environment.intensity;
+    out.environment_intensity = environment.intensity * environment.tint;
     out.environment_turn = {std::cos(environment.rotation_rad), std::sin(environment.rotation_rad)};
 }
 

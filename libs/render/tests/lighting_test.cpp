@@ -156,8 +156,9 @@ TEST_F(Lighting, TheMostImportantLocalLightsGetShadowTiles) {
 TEST_F(Lighting, AnEnvironmentImageLightsFromWhereItShowsAndIsBakedOnce) {
     ktx::FloatImage image = ktx::FloatImage::sized(64, 32);
     // Red where Z is positive, and green where it is negative.
-    for (std::uint32_t index = 0; index < 64 * 32; ++index)
+    for (std::uint32_t index = 0; index < 64 * 32; ++index) {
         image.texel(index % 64, index / 64)[index % 64 >= 32 ? 0 : 1] = 1;
+    }
     const TextureHandle handle = must(world.add(image));
     const auto baked = [&] {
         return std::ranges::contains(renderer.statistics().passes, "environment", &PassStatistics::name);

@@ -120,10 +120,7 @@ protected:
                       .casts_shadow = true});
     }
 
-    void light_evenly(float luminance) {
-        const glm::vec3 even(luminance);
-        world.set_environment({.sky = {.zenith = even, .horizon = even, .ground = even, .glow = glm::vec3(0)}});
-    }
+    void light_evenly(float luminance) { world.set_environment({.sky = Sky::uniform(glm::vec3(luminance))}); }
 
     TextureHandle texture(std::uint32_t width, std::vector<std::uint8_t> rgba,
                           ktx::Transfer transfer = ktx::Transfer::srgb) {

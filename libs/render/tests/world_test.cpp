@@ -54,7 +54,7 @@ protected:
             crowd.push_back(put(meshes[index % 2], material,
                                 at({random.real(-14, 14), random.real(-5, 5), random.real(-20, 9)}, scale)));
         }
-        put(quad, matte(), at({1, 1, 2}, glm::vec3(3)));
+        wall = put(quad, matte(), at({1, 1, 2}, glm::vec3(3)));
         add_sun({1, -1, -0.5f});
         return crowd;
     }
@@ -64,6 +64,8 @@ protected:
         const auto found = std::ranges::find(passes, name, &PassStatistics::name);
         return found == passes.end() ? PassStatistics{} : *found;
     }
+
+    InstanceHandle wall;
 };
 
 TEST_F(Drawing, AlbedoGivesBackEachTexelWithItsOwnSamplerTransformAndUvSet) {
@@ -236,6 +238,7 @@ TEST_F(Drawing, CullingChangesNoPixel) {
     settings.compute_rasterizer = false;
     for (int step = 0; step < 4; ++step) {
         view.forward = glm::angleAxis(0.3f * static_cast<float>(step), glm::vec3(0, 1, 0)) * glm::vec3(0, 0, -1);
+        must(world.set_transform(wall, at(view.eye + 4.0f * view.forward, glm::vec3(3))));
         settings.samples = step == 3 ? 4 : 1;
         settings.frustum_culling = settings.occlusion_culling = false;
         const ktx::Image all = draw();

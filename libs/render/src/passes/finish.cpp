@@ -41,8 +41,9 @@ ImageId add_bloom(const Frame& frame, ImageId color) {
 void add_tone_map(const Frame& frame, ImageId color, ImageId target) {
     const Settings& settings = frame.settings;
     std::uint32_t curve = std::to_underlying(settings.tone_map);
-    if (settings.debug != DebugView::none)
+    if (settings.debug != DebugView::none) {
         curve = settings.debug == DebugView::overdraw ? glsl::tone_heat : glsl::tone_none;
+    }
     const ImageId bloom =
         settings.debug == DebugView::none && settings.bloom_strength > 0 ? add_bloom(frame, color) : ImageId{};
     frame.graph.add_pass("tone map", {reads(color), reads(bloom), writes(target)},

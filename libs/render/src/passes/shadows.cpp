@@ -186,8 +186,9 @@ void ShadowPass::plan(const Frame& frame, const View& camera, std::vector<glsl::
             const float to_m = cascade_ends_m_[static_cast<int>(sun_views_)];
             views.push_back(cascade_view(frame, placed.direction, std::exchange(from_m, to_m), to_m, sun_views_));
         }
-        for (std::uint32_t face = 0; !sun && face < count; ++face)
+        for (std::uint32_t face = 0; !sun && face < count; ++face) {
             views.push_back(local_view(frame, placed, face, local_views_++));
+        }
     }
 }
 

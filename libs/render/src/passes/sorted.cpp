@@ -155,8 +155,9 @@ ImageId SortedPass::add_overdraw(const Frame& frame, const Visibility& visibilit
                                                               .variant = glsl::variant_points,
                                                               .blend = gpu::Blend::add};
                              pass.begin_drawing({.color = layers});
-                             for (const DrawList& list : lists)
+                             for (const DrawList& list : lists) {
                                  draw_list(frame, pass, list, {.solid = pipeline, .masked = pipeline});
+                             }
                              pass.push(draw_constants(frame, 0, pass.address(entries_)));
                              draw_runs(frame, pass, pipeline);
                              pass.end_drawing();

@@ -28,7 +28,7 @@ struct SnapshotOptions {
     std::optional<glm::vec3> look_at{};
     float vertical_fov_rad = std::numbers::pi_v<float> * 40 / 180;
 
-    /// An equirectangular image that replaces the default sun and sky.
+    /// An equirectangular image that replaces the model's own environment, or else the default sun and sky.
     const ktx::FloatImage* environment = nullptr;
     /// The shadows' distance and the occlusion's radius are fitted to the model.
     render::Settings settings{.samples = 4, .fxaa = false, .lod_error_px = 0};

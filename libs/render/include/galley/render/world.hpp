@@ -92,6 +92,10 @@ struct Sky {
     glm::vec3 glow{1.2f, 1.05f, 0.8f};
     glm::vec3 toward_sun{-0.45f, 0.7f, 0.55f};
 
+    [[nodiscard]] static Sky uniform(const glm::vec3& color) {
+        return {.zenith = color, .horizon = color, .ground = color, .glow = glm::vec3(0)};
+    }
+
     friend bool operator==(const Sky&, const Sky&) = default;
 };
 
@@ -100,7 +104,9 @@ struct Environment {
     /// An equirectangular image, with +Y at the top and +X in the middle. Null or stale gives `sky`.
     TextureHandle image{};
     Sky sky{};
+    /// Both multiply the image or the sky.
     float intensity = 1.0f;
+    glm::vec3 tint{1.0f};
     /// About +Y.
     float rotation_rad = 0.0f;
 };
