@@ -35,6 +35,15 @@ std::string describe(const ImageDesc& desc) {
                      static_cast<int>(desc.format), desc.levels, desc.samples);
 }
 
+VkMemoryRequirements memory_needs(const Device& device, const VkImageCreateInfo& info) {
+    const VkDeviceImageMemoryRequirements query{.sType = VK_STRUCTURE_TYPE_DEVICE_IMAGE_MEMORY_REQUIREMENTS,
+                                                .pCreateInfo = &info,
+                                                .planeAspect = VK_IMAGE_ASPECT_NONE};
+    VkMemoryRequirements2 answer{.sType = VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
+    device.vk().vkGetDeviceImageMemoryRequirements(device.handle(), &query, &answer);
+    return answer.memoryRequirements;
+}
+
 Result<VkImageCreateInfo> image_info(const Device& device, const ImageDesc& desc) {
     const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                  .flags = desc.cube ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,
@@ -55,6 +64,10 @@ Result<VkImageCreateInfo> image_info(const Device& device, const ImageDesc& desc
         desc.size.y > limits.maxExtent.height) {
         return fail(codes::unsupported, "{} cannot make {}; sides go from 1 to {}", device.info().name, describe(desc),
                     limits.maxExtent.width);
+    }
+    if (memory_needs(device, info).size > limits.maxResourceSize) {
+        return fail(codes::out_of_memory, "{} cannot make {}: an image may take {}; use a smaller size",
+                    device.info().name, describe(desc), byte_count(limits.maxResourceSize));
     }
     return info;
 }
@@ -110,12 +123,7 @@ Result<Image> Image::wrap(Device& device, const ImageDesc& desc, VkImage handle)
 
 Result<VkMemoryRequirements> Image::requirements(Device& device, const ImageDesc& desc) {
     GALLEY_TRY_ASSIGN(const VkImageCreateInfo info, image_info(device, desc));
-    const VkDeviceImageMemoryRequirements query{.sType = VK_STRUCTURE_TYPE_DEVICE_IMAGE_MEMORY_REQUIREMENTS,
-                                                .pCreateInfo = &info,
-                                                .planeAspect = VK_IMAGE_ASPECT_NONE};
-    VkMemoryRequirements2 answer{.sType = VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
-    device.vk().vkGetDeviceImageMemoryRequirements(device.handle(), &query, &answer);
-    return answer.memoryRequirements;
+    return memory_needs(device, info);
 }
 
 VkImageSubresourceRange Image::whole() const {

@@ -147,6 +147,16 @@ struct ShadeConstants {
     uint target;
 };
 
+/// From texels of 2 pixels to texels of 32, which is what one work group covers.
+GALLEY_CONSTANT uint pyramid_levels = 5;
+GALLEY_CONSTANT uint pyramid_group = 1u << (pyramid_levels - 1);
+
+struct PyramidConstants {
+    FramePointer frame_pointer;
+    uint depth;
+    uint levels[pyramid_levels];  // NOLINT(modernize-avoid-c-arrays): GLSL has no other kind
+};
+
 struct ClusterConstants {
     FramePointer frame_pointer;
     WritableWords clusters;

@@ -32,8 +32,7 @@ bool occluded(Bounds bounds) {
     vec2 size = vec2(frame.size);
     ivec2 first = ivec2(clamp((low.xy * 0.5 + 0.5) * size - 0.5, vec2(0), size - 1.0)) >> 1;
     ivec2 last = ivec2(clamp((high.xy * 0.5 + 0.5) * size + 0.5, vec2(0), size - 1.0)) >> 1;
-    int level = clamp(findMSB(max(last.x - first.x, last.y - first.y)) - 1, 0,
-                      textureQueryLevels(textures[constants.depth_pyramid]) - 1);
+    int level = clamp(findMSB(max(last.x - first.x, last.y - first.y)) - 1, 0, int(pyramid_levels) - 1);
     for (int y = first.y >> level; y <= last.y >> level; ++y) {
         for (int x = first.x >> level; x <= last.x >> level; ++x) {
             if (high.z * 1.0001 >= texelFetch(textures[constants.depth_pyramid], ivec2(x, y), level).r) return false;

@@ -43,7 +43,7 @@ void Deformations::detach(std::uint32_t instance) {
     if (const auto node = instances_.extract(instance)) arena_.free(node.mapped().range);
 }
 
-Result<DeformWork> Deformations::upload() {
+Result<DeformWork> Deformations::upload(bool all) {
     DeformWork work;
     std::uint32_t row_count = 0;
     jobs_.clear();
@@ -51,7 +51,7 @@ Result<DeformWork> Deformations::upload() {
     for (auto& [instance, deformed] : instances_) {
         StoredPose* const found = poses_.find(deformed.pose);
         StoredPose& pose = found ? *found : rest_;
-        if (std::exchange(deformed.version, pose.version) == pose.version) continue;
+        if (std::exchange(deformed.version, pose.version) == pose.version && !all) continue;
         if (pose.first_row == glsl::none) {
             pose.first_row = std::exchange(row_count, row_count + count_of(pose.rows));
             changed_poses_.push_back(&pose);

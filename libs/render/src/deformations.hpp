@@ -28,8 +28,8 @@ public:
                                                std::uint32_t vertex_count);
     void detach(std::uint32_t instance);
 
-    /// Uploads the poses that have changed, and a job for each instance that they move.
-    [[nodiscard]] Result<DeformWork> upload();
+    /// Uploads the poses that have changed, or all, and a job for each instance that they move.
+    [[nodiscard]] Result<DeformWork> upload(bool all);
     [[nodiscard]] const gpu::Buffer& vertices() const { return arena_.buffer(); }
 
 private:

@@ -38,7 +38,7 @@ void Instances::count_user(const Stored& stored, int change) {
 void Instances::join_batch(std::uint32_t index, const BatchKey* key) {
     const std::uint32_t old = table[index].batch;
     const bool was_sorted = old != glsl::none && batches_.key(old).material.sorted();
-    const bool is_sorted = key && key->material.sorted();
+    const bool is_sorted = key != nullptr && key->material.sorted();
     if (is_sorted && !was_sorted) sorted_.insert(index);
     if (was_sorted && !is_sorted) sorted_.erase(index);
 

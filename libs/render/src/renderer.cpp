@@ -5,7 +5,9 @@
 
 #include "frame_history.hpp"
 #include "galley/gpu/bindless.hpp"
+#include "passes/clusters.hpp"
 #include "passes/finish.hpp"
+#include "passes/occlusion.hpp"
 #include "passes/sorted.hpp"
 #include "passes/update.hpp"
 
@@ -132,6 +134,7 @@ struct Renderer::State {
     Result<Lighting> add_lighting(const Frame& frame, ImageId depth);
     Result<ImageId> add_picture(const Frame& frame);
     void commit(const Frame& frame);
+    Result<> record(Frame& frame, const View& view, gpu::Image& target);
 };
 
 Result<> Renderer::State::upload_frame(Frame& frame) {
@@ -183,6 +186,22 @@ void Renderer::State::commit(const Frame& frame) {
         entry_capacity(frame, shadows.local_view_count()));
 }
 
+Result<> Renderer::State::record(Frame& frame, const View& view, gpu::Image& target) {
+    graph.reset();
+    views.assign(1, frame.lens.encode(view.eye, {0, 0}, frame.size));
+    shadows.plan(frame, view, views);
+
+    GALLEY_TRY(add_world_update(frame));
+    GALLEY_TRY(upload_frame(frame));
+    FrameHistory::begin(frame);
+    GALLEY_TRY_ASSIGN(const ImageId color, add_picture(frame));
+    add_finishing(frame, color, target);
+    GALLEY_TRY(history.add_readback(frame));
+    GALLEY_TRY(graph.execute());
+    commit(frame);
+    return {};
+}
+
 Renderer::Renderer(gpu::Device& device) : state_(std::make_unique<State>(device)) {}
 Renderer::Renderer(Renderer&& other) noexcept = default;
 Renderer& Renderer::operator=(Renderer&& other) noexcept = default;
@@ -198,19 +217,9 @@ Result<> Renderer::draw(World& world, const View& view, const Settings& settings
                 .settings = settings,
                 .lens = Lens(view, static_cast<float>(size.x) / static_cast<float>(size.y)),
                 .size = size};
-    state.graph.reset();
-    state.views.assign(1, frame.lens.encode(view.eye, {0, 0}, size));
-    state.shadows.plan(frame, view, state.views);
-
-    GALLEY_TRY(add_world_update(frame));
-    GALLEY_TRY(state.upload_frame(frame));
-    FrameHistory::begin(frame);
-    GALLEY_TRY_ASSIGN(const ImageId color, state.add_picture(frame));
-    add_finishing(frame, color, target);
-    GALLEY_TRY(state.history.add_readback(frame));
-    GALLEY_TRY(state.graph.execute());
-    state.commit(frame);
-    return {};
+    Result<> recorded = state.record(frame, view, target);
+    frame.world.updates_lost = !recorded;
+    return recorded;
 }
 
 Result<ktx::Image> Renderer::draw_picture(World& world, const View& view, const Settings& settings, glm::uvec2 size) {

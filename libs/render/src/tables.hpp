@@ -1,9 +1,12 @@
 // The two containers that a world is made of: objects behind handles, and arrays mirrored on the GPU.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -88,6 +91,7 @@ public:
     /// The table grows to hold the row.
     [[nodiscard]] Row& edit(std::uint32_t index) {
         if (index >= rows_.size()) {
+            if (index >= rows_.capacity()) reserve(2 * std::size_t{index} + 1);
             rows_.resize(index + 1);
             is_changed_.resize(index + 1);
         }
@@ -96,12 +100,12 @@ public:
         return rows_[index];
     }
 
-    /// Uploads the whole table if much of it has changed. If little has, returns the work for scatter.comp.
-    [[nodiscard]] Result<glsl::ScatterConstants> upload(gpu::Device& device) {
+    /// Uploads the whole table if asked to, or if much of it has changed. Otherwise returns the work for scatter.comp.
+    [[nodiscard]] Result<glsl::ScatterConstants> upload(gpu::Device& device, bool whole) {
         constexpr std::size_t most_scattered_bytes = 32 << 20;
         glsl::ScatterConstants scatter{};
         GALLEY_TRY(buffer_.reserve(device, rows_.size() * sizeof(Row)));
-        if (4 * changed_.size() >= rows_.size() || changed_.size() * sizeof(Row) > most_scattered_bytes) {
+        if (whole || 4 * changed_.size() >= rows_.size() || changed_.size() * sizeof(Row) > most_scattered_bytes) {
             GALLEY_TRY(buffer_.upload(std::as_bytes(std::span(rows_))));
         } else if (!changed_.empty()) {
             GALLEY_TRY_ASSIGN(scatter, stage_changes(device));
@@ -115,6 +119,18 @@ public:
     [[nodiscard]] std::uint32_t size() const { return count_of(rows_); }
 
 private:
+    /// On huge pages if it is large: otherwise each scattered row costs a walk of the page tables.
+    void reserve(std::size_t count) {
+        constexpr std::size_t huge_page = 2 << 20;
+        std::vector<Row> larger;
+        larger.reserve(count);
+        void* start = larger.data();
+        std::size_t bytes = count * sizeof(Row);
+        if (std::align(huge_page, huge_page, start, bytes)) ::madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);
+        larger.assign(rows_.begin(), rows_.end());
+        rows_ = std::move(larger);
+    }
+
     Result<glsl::ScatterConstants> stage_changes(gpu::Device& device) const {
         constexpr std::size_t record_bytes = sizeof(std::uint32_t) + sizeof(Row);
         GALLEY_TRY_ASSIGN(const gpu::Staged staged, device.stage(changed_.size() * record_bytes));

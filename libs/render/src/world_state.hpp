@@ -31,6 +31,9 @@ struct World::State {
 
     Environment environment;
     BakedEnvironment baked;
+
+    /// The last frame failed, so the changes that it took may not have reached the GPU.
+    bool updates_lost = false;
 };
 
 /// `direction` at unit length, or -Z if it has none.

@@ -3,6 +3,7 @@
 
 #include <glm/ext/quaternion_trigonometric.hpp>
 
+#include "galley/gpu/codes.hpp"
 #include "galley/gpu/image.hpp"
 #include "galley/render/codes.hpp"
 #include "galley/testing/random.hpp"
@@ -249,7 +250,8 @@ TEST_F(Drawing, CullingChangesNoPixel) {
         EXPECT_LT(in_view, 250u);
 
         settings.occlusion_culling = true;
-        for (int frame = 0; frame < 2; ++frame) EXPECT_EQ(count_differing(draw(), all), 0);
+        // One frame finds the wall, the next finds what it hides, and the third leaves that out.
+        for (int frame = 0; frame < 3; ++frame) EXPECT_EQ(count_differing(draw(), all), 0);
         EXPECT_LT(renderer.statistics().instances_drawn, in_view - 10);
     }
 }
@@ -363,6 +365,21 @@ TEST_F(Drawing, FramesInFlightSurviveChangesAndReachACallersImage) {
         world.remove(instance);
     }
     EXPECT_EQ(must(target.download(4)), (Bytes{std::byte{0}, std::byte{0}, std::byte{8}, std::byte{255}}));
+}
+
+TEST_F(Drawing, AFrameThatFailsLosesNoChange) {
+    for (int index = 0; index < 8; ++index) put(quad, flat({0, 0, 1, 1}), at({-1, -1, 0}));
+    shine({.casts_shadow = true});
+    draw();
+    put(quad, flat({1, 0, 0, 1}));
+    const Settings impossible{.shadows = {.tile_count = 8192, .tile_size = 8192}};
+    EXPECT_TRUE(
+        failed_with(renderer.draw_picture(world, view, impossible, size), gpu::codes::unsupported, "shadow atlas"));
+    EXPECT_TRUE(near(draw_middle(), red));
+}
+
+TEST_F(Drawing, TheShadersFolderReloadsToWhatIsEmbedded) {
+    EXPECT_EQ(must(renderer.reload_shaders(GALLEY_SHADERS)), 0u);
 }
 
 TEST_F(Drawing, ABadFrameIsRefusedWithItsReason) {

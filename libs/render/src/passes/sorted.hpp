@@ -1,7 +1,7 @@
 // Blended and transmissive surfaces, drawn from the furthest to the nearest.
 #pragma once
 
-#include "passes/lighting.hpp"
+#include "passes/shading.hpp"
 
 namespace galley::render {
 

@@ -6,10 +6,10 @@ namespace {
 Result<> add_uploads(Frame& frame) {
     World::State& world = frame.world;
     std::array<glsl::ScatterConstants, 4> changes{};
-    GALLEY_TRY_ASSIGN(changes[0], world.meshes.geometries.upload(world.device));
-    GALLEY_TRY_ASSIGN(changes[1], world.materials.table.upload(world.device));
-    GALLEY_TRY_ASSIGN(changes[2], world.instances.table.upload(world.device));
-    GALLEY_TRY_ASSIGN(changes[3], world.light_table.upload(world.device));
+    GALLEY_TRY_ASSIGN(changes[0], world.meshes.geometries.upload(world.device, world.updates_lost));
+    GALLEY_TRY_ASSIGN(changes[1], world.materials.table.upload(world.device, world.updates_lost));
+    GALLEY_TRY_ASSIGN(changes[2], world.instances.table.upload(world.device, world.updates_lost));
+    GALLEY_TRY_ASSIGN(changes[3], world.light_table.upload(world.device, world.updates_lost));
     frame.tables = frame.graph.import("world", world.instances.table.buffer());
     if (std::ranges::all_of(changes, [](const auto& change) { return change.record_count == 0; })) return {};
 
@@ -45,7 +45,7 @@ Result<> add_world_update(Frame& frame) {
     GALLEY_TRY(world.batches.upload(world.device, world.meshes));
     GALLEY_TRY(add_uploads(frame));
 
-    GALLEY_TRY_ASSIGN(const DeformWork work, world.deformations.upload());
+    GALLEY_TRY_ASSIGN(const DeformWork work, world.deformations.upload(world.updates_lost));
     if (work.job_count == 0) return {};
     frame.graph.add_pass("skinning", {writes(frame.tables)}, [&frame, work](PassContext& pass) {
         deform(frame, pass, work, true);

@@ -1,12 +1,7 @@
 #include "passes/visibility.hpp"
 
-#include <bit>
-
 namespace galley::render {
 namespace {
-
-/// Down to texels of 64 pixels. The few objects that are much larger read more of them.
-constexpr std::uint32_t pyramid_levels = 6;
 
 constexpr DrawPipelines pipelines{.solid = {.shader = "visibility.vert", .fragment = "visibility.frag"},
                                   .masked = {.shader = "masked.vert", .fragment = "masked_visibility.frag"}};
@@ -62,20 +57,20 @@ DrawList add_phase(const Frame& frame, const Visibility& target, const CullReque
 }
 
 ImageId add_depth_pyramid(const Frame& frame, ImageId depth) {
-    // Padded to powers of two, so that a texel covers exactly four of the level above.
-    const glm::uvec2 size(std::bit_ceil((frame.size.x + 1) / 2), std::bit_ceil((frame.size.y + 1) / 2));
-    const ImageId pyramid =
-        frame.graph.create_image("depth pyramid", {.format = VK_FORMAT_R32_SFLOAT,
-                                                   .size = size,
-                                                   .levels = std::min(gpu::full_level_count(size), pyramid_levels)});
-    frame.graph.add_pass("depth pyramid", {reads(depth), writes(pyramid)}, [&frame, depth, pyramid](PassContext& pass) {
-        run_filter(frame, pass,
-                   {.shader = "depth_pyramid.comp",
-                    .variant = frame.multisampled() ? glsl::variant_multisampled : 0,
-                    .source = depth,
-                    .target = pyramid});
-        fill_levels(frame, pass, pyramid, "depth_pyramid.comp");
-    });
+    const glm::uvec2 groups = (frame.size - 1u) / (2 * glsl::pyramid_group) + 1u;
+    const ImageId pyramid = frame.graph.create_image(
+        "depth pyramid",
+        {.format = VK_FORMAT_R32_SFLOAT, .size = groups * glsl::pyramid_group, .levels = glsl::pyramid_levels});
+    const auto record = [&frame, depth, pyramid, groups](PassContext& pass) {
+        glsl::PyramidConstants constants{.frame_pointer = frame.address, .depth = pass.sampled(depth), .levels = {}};
+        for (std::uint32_t level = 0; level < glsl::pyramid_levels; ++level) {
+            constants.levels[level] = pass.storage(pyramid, level);
+        }
+        pass.dispatch(
+            {.shader = "depth_pyramid.comp", .variant = frame.multisampled() ? glsl::variant_multisampled : 0},
+            {groups, 1}, constants);
+    };
+    frame.graph.add_pass("depth pyramid", {reads(depth), writes(pyramid)}, record);
     return pyramid;
 }
 

@@ -1,4 +1,4 @@
-// What shading reads, the passes that prepare it, and the shading of opaque surfaces.
+// What shading reads, and the shading of opaque surfaces.
 #pragma once
 
 #include "passes/environment.hpp"
@@ -20,10 +20,6 @@ struct Lighting {
 
 /// The variant of a shader that includes shading.glsl.
 [[nodiscard]] std::uint32_t shading_variant(const Frame& frame, bool layered);
-
-[[nodiscard]] BufferId add_light_clusters(const Frame& frame);
-
-[[nodiscard]] ImageId add_ambient_occlusion(const Frame& frame, ImageId depth);
 
 /// The opaque surfaces and the sky: exposed, with premultiplied alpha. Only the first of `levels` is written.
 [[nodiscard]] ImageId add_opaque_shading(const Frame& frame, const Visibility& visibility, const Lighting& lighting,

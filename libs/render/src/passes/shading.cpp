@@ -1,4 +1,4 @@
-#include "passes/lighting.hpp"
+#include "passes/shading.hpp"
 
 namespace galley::render {
 
@@ -20,40 +20,6 @@ glsl::ShadeConstants Lighting::constants(const Frame& frame, const PassContext& 
 std::uint32_t shading_variant(const Frame& frame, bool layered) {
     if (frame.settings.debug != DebugView::none) return glsl::variant_debug;
     return layered ? glsl::variant_layered : 0;
-}
-
-BufferId add_light_clusters(const Frame& frame) {
-    const glm::uvec2 tiles = (frame.size + glsl::cluster_tile - 1u) / glsl::cluster_tile;
-    const std::uint32_t count = tiles.x * tiles.y * glsl::cluster_slices;
-    const std::uint32_t groups = (frame.world.light_table.size() + glsl::lights_per_group - 1) / glsl::lights_per_group;
-    const BufferId clusters = frame.graph.create_buffer(
-        "light clusters", VkDeviceSize{count} * groups * glsl::words_per_light_group * sizeof(std::uint32_t));
-    frame.graph.add_pass(
-        "light clusters", {reads(frame.tables), writes(clusters)},
-        [&frame, clusters, count, groups](PassContext& pass) {
-            pass.dispatch({.shader = "clusters.comp"}, groups_over(count, groups),
-                          glsl::ClusterConstants{.frame_pointer = frame.address, .clusters = pass.address(clusters)});
-        });
-    return clusters;
-}
-
-ImageId add_ambient_occlusion(const Frame& frame, ImageId depth) {
-    if (frame.settings.occlusion_radius_m <= 0) return {};
-    ImageId latest = depth;
-    const auto add_stage = [&](std::string_view name, std::uint32_t variant) {
-        const ImageId next =
-            frame.graph.create_image(name, {.format = VK_FORMAT_R32G32_SFLOAT, .size = (frame.size + 1u) / 2u});
-        add_filter(frame, name,
-                   {.shader = "occlusion.comp",
-                    .variant = variant,
-                    .source = std::exchange(latest, next),
-                    .target = next,
-                    .amount = frame.settings.occlusion_radius_m});
-    };
-    add_stage("half depth", frame.multisampled() ? glsl::occlusion_multisampled_depth : glsl::occlusion_depth);
-    add_stage("occlusion", glsl::occlusion_horizons);
-    add_stage("occlusion blur", glsl::occlusion_blur);
-    return latest;
 }
 
 ImageId add_opaque_shading(const Frame& frame, const Visibility& visibility, const Lighting& lighting,
