@@ -41,7 +41,7 @@ public:
         if constexpr (StoredAsBits<T>) {
             append(&value, sizeof value);
         } else {
-            std::apply([this](const auto&... field) { (write(field), ...); }, fields_of(value));
+            std::apply([this](const auto&... field) { (this->write(field), ...); }, fields_of(value));
         }
     }
 
@@ -78,7 +78,7 @@ public:
             const std::span<const std::byte> bits = take(sizeof value);
             if (ok_) std::memcpy(&value, bits.data(), sizeof value);
         } else {
-            std::apply([this](auto&... field) { (read(field), ...); }, fields_of(value));
+            std::apply([this](auto&... field) { (this->read(field), ...); }, fields_of(value));
         }
     }
 

@@ -184,8 +184,9 @@ Result<ManifestEntry> Catalog::find(std::string_view asset) const {
 
     for (const std::string_view path : {asset, std::string_view(from_path)}) {
         const FileRecord* const file = find_sorted(state_->files, path, &FileRecord::path);
-        if (file && file->id)
+        if (file && file->id) {
             return fail(codes::unknown_asset, "{} failed in the last cook; cook again to see why", path);
+        }
     }
     return fail(codes::unknown_asset, "{} has no asset {}; `galley list` shows the names", folder_.string(), asset);
 }
@@ -211,8 +212,9 @@ Result<Inspection> Catalog::inspect(const ManifestEntry& asset) const {
 Result<std::vector<Explanation>> Catalog::explain(const ManifestEntry& asset) const {
     GALLEY_TRY_ASSIGN(const Origin origin, origin_of(*state_, asset.name));
     std::vector<Explanation> explanations;
-    for (const Part& part : origin.with_parts())
+    for (const Part& part : origin.with_parts()) {
         explanations.push_back(explanation_of(settings_, *origin.source, part));
+    }
     return explanations;
 }
 

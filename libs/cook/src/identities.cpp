@@ -59,7 +59,7 @@ std::vector<Move> find_moves(std::span<const Source> sources, const SourceTree& 
                              const Pins& pins, Diagnostics& diagnostics) {
     std::vector<Move> moves;
     for (const Move& move : previous.unpinned_moves) {
-        const bool stands = find_sorted(sources, move.to, &Source::name) && !pins.has(move.to);
+        const bool stands = find_sorted(sources, move.to, &Source::name) != nullptr && !pins.has(move.to);
         if (stands && !find_sorted(sources, move.from, &Source::name)) moves.push_back(move);
     }
 

@@ -61,7 +61,7 @@ public:
     Kitchen(const Equipment& equipment, const std::stop_token& stop);
 
     [[nodiscard]] bool is_current(const Part& part, const Ingredients& now) const {
-        return part.ingredients == now && products.find(part.key);
+        return part.ingredients == now && products.find(part.key) != nullptr;
     }
 
     /// Leaves a current part alone and returns false. Otherwise records the new ingredients and why they are new, and

@@ -190,8 +190,9 @@ format::ModelDescription describe_model(const SourceModel& model, AssetId id, co
                                        .variants = model.variants,
                                        .bounds = interchange::world_bounds(model),
                                        .extras = model.extras};
-    for (std::size_t i = 0; i < model.meshes.size(); ++i)
+    for (std::size_t i = 0; i < model.meshes.size(); ++i) {
         described.meshes.push_back(describe_mesh(model, i, id, parts));
+    }
     for (std::size_t i = 0; i < model.clips.size(); ++i) {
         const KeyframeClip& clip = model.clips[i];
         described.clips.push_back({.name = clip.name, .id = id.part(parts.clip_names[i]), .extras = clip.extras});

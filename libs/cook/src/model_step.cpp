@@ -242,8 +242,9 @@ private:
     void plan_embedded(Part& part, const SharedBytes& image) {
         // The job holds the whole model, not just the image, so that the model's memory stays counted until it ends.
         const SharedBytes held(imported_, image);
-        if (auto job = plan_embedded_map(kitchen_, source_, part, held, changed_file_))
+        if (auto job = plan_embedded_map(kitchen_, source_, part, held, changed_file_)) {
             jobs_.push_back(*std::move(job));
+        }
     }
 
     Kitchen& kitchen_;
@@ -282,7 +283,7 @@ struct ImportJob {
         SourceRecord record{.name = source->name, .id = source->id, .version = kitchen->versions.model};
         RecordedFiles files(kitchen->tree, record, *memory);
         Result<SourceModel> model =
-            interchange::import_model(source->path, files, kitchen->settings.limits, record.diagnostics);
+            interchange::import_model(source->path, files, kitchen->settings.limits.models, record.diagnostics);
         if (files.refused()) return Jobs{{.memory_bytes = files.memory_needed(), .work = *this}};
         GALLEY_TRY(model);
 

@@ -132,7 +132,7 @@ void OutputFolder::verify(std::span<const OutputRecord> known) {
 
 bool OutputFolder::is_spare(const Output& output) const {
     const File* const file = any_spare_ ? find(output) : nullptr;
-    return file && file->spare;
+    return file != nullptr && file->spare;
 }
 
 Result<Output> OutputFolder::put(AssetKind kind, std::span<const std::byte> bytes) {

@@ -50,10 +50,12 @@ Result<Pins> Pins::load(const std::filesystem::path& root) {
 
     std::string_view text = as_text(*bytes);
     if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-    for (const auto [index, piece] : std::views::enumerate(std::views::split(text, '\n'))) {
+    std::size_t number = 0;
+    for (const auto piece : std::views::split(text, '\n')) {
+        ++number;
         const std::string_view line = trimmed(std::string_view(piece));
         if (line.empty() || line.starts_with('#')) continue;
-        const auto place = [&] { return formatted("{}:{}", path.string(), index + 1); };
+        const auto place = [&] { return formatted("{}:{}", path.string(), number); };
         const auto parsed = parse_line(line);
         if (!parsed) return std::unexpected(parsed.error().within(place()));
         const auto& [name, id] = *parsed;

@@ -32,7 +32,7 @@ public:
     void finish(const Hash& key, Result<Product> product);
 
     /// Whether this cook claimed it.
-    [[nodiscard]] bool is_new(const Hash& key) const { return !find_hashed(earlier_, key, &Product::key); }
+    [[nodiscard]] bool is_new(const Hash& key) const { return find_hashed(earlier_, key, &Product::key) == nullptr; }
 
     /// Whether a product that `find` gave is an earlier cook's.
     [[nodiscard]] bool is_earlier(const Product& product) const {

@@ -99,8 +99,9 @@ Result<std::size_t> move_sources(const fs::path& from, const fs::path& to) {
     fs::path destination = resolved(to);
     const bool moved_already = !is_there(origin);
     std::error_code error;
-    if (!moved_already && (fs::is_directory(destination, error) || !to.has_filename()))
+    if (!moved_already && (fs::is_directory(destination, error) || !to.has_filename())) {
         destination /= origin.filename();
+    }
     if (moved_already && is_there(destination / origin.filename())) destination /= origin.filename();
     if (moved_already && !is_there(destination)) return read_failure(from, ENOENT);
     if (!moved_already && is_there(destination)) {

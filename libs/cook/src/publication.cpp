@@ -125,8 +125,9 @@ Result<Publication> prepare_publication(std::span<Source> sources, const Product
     GALLEY_TRY_ASSIGN(publication.manifest, std::move(manifest));
     publication.published.reserve(assets.size());
     for (const Asset& asset : assets) {
-        if (asset.product)
+        if (asset.product) {
             (asset.source->error ? publication.spare : publication.published).push_back(asset.product->output);
+        }
     }
     fill_report(sources, assets, products, output, report);
     return publication;

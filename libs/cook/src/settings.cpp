@@ -11,6 +11,9 @@
 namespace galley::cook {
 namespace {
 
+using interchange::ImageLimits;
+using interchange::ImportLimits;
+
 /// A key of a table in galley.toml, and the member of `Owner` that it sets.
 template <class Owner>
 struct Key {
@@ -31,12 +34,13 @@ std::string shown(const T& value) {
     }
 }
 
-template <class Owner, auto Member>
+/// `Path` leads from the owner to the member.
+template <class Owner, auto... Path>
 constexpr Key<Owner> key(std::string_view name) {
     return {.name = name,
-            .read = [](const TomlValue& value, Owner& owner) { return value.read(owner.*Member); },
-            .copy = [](const Owner& from, Owner& to) { to.*Member = from.*Member; },
-            .show = [](const Owner& owner) { return shown(owner.*Member); }};
+            .read = [](const TomlValue& value, Owner& owner) { return value.read((owner.*....*Path)); },
+            .copy = [](const Owner& from, Owner& to) { (to.*....*Path) = (from.*....*Path); },
+            .show = [](const Owner& owner) { return shown((owner.*....*Path)); }};
 }
 
 constexpr std::array rule_keys = {
@@ -62,10 +66,14 @@ constexpr std::array budget_keys = {
 };
 
 constexpr std::array limit_keys = {
-    key<Limits, &Limits::image_side>("image_side"),         key<Limits, &Limits::image_bytes>("image_bytes"),
-    key<Limits, &Limits::model_bytes>("model_bytes"),       key<Limits, &Limits::model_expansion>("model_expansion"),
-    key<Limits, &Limits::model_objects>("model_objects"),   key<Limits, &Limits::json_nesting>("json_nesting"),
-    key<Limits, &Limits::assimp_seconds>("assimp_seconds"), key<Limits, &Limits::luscn_factor>("luscn_factor"),
+    key<Limits, &Limits::images, &ImageLimits::image_side>("image_side"),
+    key<Limits, &Limits::images, &ImageLimits::image_bytes>("image_bytes"),
+    key<Limits, &Limits::models, &ImportLimits::model_bytes>("model_bytes"),
+    key<Limits, &Limits::models, &ImportLimits::model_expansion>("model_expansion"),
+    key<Limits, &Limits::models, &ImportLimits::model_objects>("model_objects"),
+    key<Limits, &Limits::models, &ImportLimits::json_nesting>("json_nesting"),
+    key<Limits, &Limits::models, &ImportLimits::assimp_seconds>("assimp_seconds"),
+    key<Limits, &Limits::models, &ImportLimits::luscn_factor>("luscn_factor"),
 };
 
 static_assert(sizeof(Limits) == limit_keys.size() * sizeof(std::uint64_t), "a limit has no key");

@@ -32,8 +32,9 @@ template <class Records, class Key, class Member>
         return static_cast<std::ptrdiff_t>((leading_bits(of) >> 32U) * records.size() >> 32U);
     };
     std::ptrdiff_t at = place_of(key);
-    for (int step = 0; step < 3; ++step)
+    for (int step = 0; step < 3; ++step) {
         at = std::clamp<std::ptrdiff_t>(at + place_of(key) - place_of(key_at(at)), 0, last);
+    }
     while (at < last && key_at(at) < key) ++at;
     while (at > 0 && key_at(at - 1) >= key) --at;
     return key_at(at) == key ? &records[at] : nullptr;

@@ -108,7 +108,7 @@ Result<Fingerprint> SourceTree::fingerprint(const std::string& path, Slot& slot)
     if (slot.fingerprint) return *slot.fingerprint;
     const std::int64_t now = now_ns();
     GALLEY_TRY_ASSIGN(const Stamp stamp, folder_.stamp(path));
-    const bool known = slot.remembered && slot.remembered->stamp == stamp;
+    const bool known = slot.remembered != nullptr && slot.remembered->stamp == stamp;
     GALLEY_TRY_ASSIGN(const Hash hash, known ? slot.remembered->hash : folder_.hash(path));
     slot.stamp = stamp.settled(now) ? stamp : Stamp{};
     return slot.fingerprint.emplace(hash, stamp.size);

@@ -45,7 +45,8 @@ Ingredients ingredients_of(const Kitchen& kitchen, const Hash& content, const Te
 std::optional<Hash> equivalent_key(const Kitchen& kitchen, const Hash& content, TextureSettings settings) {
     if (settings.alpha) return std::nullopt;
     settings.alpha = AlphaUse::ignored;
-    for (std::uint8_t channel = 0; channel < (settings.usage == Usage::mask ? 3 : 1); ++channel) {
+    const std::uint8_t channels = settings.usage == Usage::mask ? 3 : 1;
+    for (std::uint8_t channel = 0; channel < channels; ++channel) {
         if (settings.usage == Usage::mask) settings.channel = channel;
         const Product* const product =
             kitchen.products.find(key_of(AssetKind::texture, ingredients_of(kitchen, content, settings)));
@@ -79,7 +80,7 @@ struct TextureJob {
         const Result<SharedBytes> file = path.empty() ? embedded : kitchen->tree.read(path);
         const auto rows = file.and_then([&](const SharedBytes& bytes) {
             return catching_out_of_memory(
-                [&] { return interchange::open_image(bytes, kitchen->settings.limits, opening); });
+                [&] { return interchange::open_image(bytes, kitchen->settings.limits.images, opening); });
         });
         if (Source* const image = std::exchange(undecided, nullptr)) {
             if (!rows) {
@@ -144,9 +145,10 @@ std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& 
     const TextureSettings settings = texture_settings(kitchen, rules, decided.value_or(Usage::color));
     Ingredients now = ingredients_of(kitchen, image.fingerprint.hash, settings);
     // A guess follows from the name and the content, so it is enough to record all that turns one into settings.
-    if (!decided)
+    if (!decided) {
         now.settings =
             Hasher().add(now.settings).add(kitchen.settings.target).add(rules.format.has_value()).finish().low;
+    }
     UsageSource from = usage_in_models ? UsageSource::material : UsageSource::guess;
     if (rules.usage) from = UsageSource::rule;
     if (std::exchange(part.usage_from, from) != from) kitchen.note_change();

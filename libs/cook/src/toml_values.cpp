@@ -20,6 +20,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     return row.back();
 }
 
+/// Negative for anything but a number from zero up.
+double amount_of(const toml::node& node) {
+    const double number = node.is_number() ? node.value_or(-1.0) : -1.0;
+    return std::isnan(number) ? -1 : number;
+}
+
 }  // namespace
 
 std::unexpected<Error> settings_error(const toml::source_region& where, std::string_view message) {
@@ -51,8 +57,8 @@ Result<> TomlValue::read(bool& value) const {
 }
 
 Result<> TomlValue::read(std::uint32_t& value) const {
-    const double number = node_.is_number() ? node_.value_or(-1.0) : -1.0;
-    if (!(number >= 0 && number <= 1e9) || number != std::floor(number)) {
+    const double number = amount_of(node_);
+    if (number < 0 || number > 1e9 || number != std::floor(number)) {
         return expected("a whole number from 0 to 1000000000, with no quotes");
     }
     value = static_cast<std::uint32_t>(number);
@@ -67,14 +73,14 @@ Result<> TomlValue::read(std::uint8_t& value) const {
 }
 
 Result<> TomlValue::read(float& value) const {
-    const double number = node_.is_number() ? node_.value_or(-1.0) : -1.0;
-    if (!(number >= 0 && number <= 1e9)) return expected("a number from 0 to 1000000000, with no quotes");
+    const double number = amount_of(node_);
+    if (number < 0 || number > 1e9) return expected("a number from 0 to 1000000000, with no quotes");
     value = static_cast<float>(number);
     return {};
 }
 
 Result<> TomlValue::read(std::uint64_t& value) const {
-    const double number = node_.is_number() ? node_.value_or(-1.0) : -1.0;
+    const double number = amount_of(node_);
     if (number >= 0 && number < 0x1p63 && number == std::floor(number)) {
         value = static_cast<std::uint64_t>(number);
         return {};

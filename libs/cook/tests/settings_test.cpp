@@ -71,8 +71,9 @@ TEST(Settings, MistakesNameTheLineAndTheFix) {
 using Rules = Workspace;
 
 TEST_F(Rules, DecideUsageSizeAndWhatIsCooked) {
-    for (const char* name : {"rock.png", "rock_normal.png", "odd_normal.png", "scratch/old.png"})
+    for (const char* name : {"rock.png", "rock_normal.png", "odd_normal.png", "scratch/old.png"}) {
         art.write(name, png(1, 16));
+    }
     art.write("level.json", "{}");
     art.write("sky.frag", "void main() {}");
     art.write("rock.psd", "layers");

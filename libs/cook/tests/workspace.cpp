@@ -22,8 +22,9 @@ Bytes glb(const ModelOptions& options) {
     const std::uint32_t material = gltf.add_material("Wood", texture);
     for (const std::string& name : options.meshes) {
         Primitive quad = testing::unit_quad();
-        for (glm::vec3& position : quad.positions)
+        for (glm::vec3& position : quad.positions) {
             position *= static_cast<float>(1 + AssetId::from_name(name).value % 50);
+        }
         gltf.add_node({{"mesh", gltf.add_mesh(name, quad, material)}});
     }
     return gltf.glb();

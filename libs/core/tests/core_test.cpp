@@ -35,8 +35,9 @@ TEST(Text, ByteCountsUseBinaryUnits) {
     EXPECT_EQ(byte_count(3 << 19), "1.5 MiB");
     EXPECT_EQ(parse_byte_count("1.5 MiB"), 3 << 19);
     EXPECT_EQ(parse_byte_count("2kb"), 2000);
-    for (const char* wrong : {"", "MB", "-1", "1,5 MB", "nan", "3 cows"})
+    for (const char* wrong : {"", "MB", "-1", "1,5 MB", "nan", "3 cows"}) {
         EXPECT_EQ(parse_byte_count(wrong), std::nullopt);
+    }
 }
 
 TEST(Hash, IsXxh3AndRoundTripsAsText) {

@@ -78,7 +78,10 @@ struct Budget {
     std::optional<std::uint64_t> max_total_bytes{};
 };
 
-struct Limits : interchange::ImportLimits, interchange::ImageLimits {
+struct Limits {
+    interchange::ImportLimits models{};
+    interchange::ImageLimits images{};
+
     /// Every limit, in a fixed order.
     [[nodiscard]] std::vector<std::uint64_t> values() const;
 };
