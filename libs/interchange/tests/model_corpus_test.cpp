@@ -56,7 +56,6 @@ TEST(ModelCorpus, EveryModelKeepsItsShapeThroughEachWriter) {
     const SharedBytes texel(must(write_png(ktx::Image::sized(1, 1))));
     int count = 0;
     for (const fs::path& path : models_under("models")) {
-        if (path.native().contains("BasisU")) continue;
         SourceModel model = must(import_checked(path));
         for (SourceImage& image : model.images) image = {.bytes = texel};
         const Aabb bounds = world_bounds(model);
