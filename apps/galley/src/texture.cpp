@@ -25,6 +25,8 @@ struct Options {
     texture::TextureSettings settings;
     unsigned jobs = 0;
     bool json = false;
+
+    [[nodiscard]] bool wants_png() const { return extension_of(output) == ".png"; }
 };
 
 struct Converted {
@@ -50,7 +52,7 @@ texture::TextureSettings settings_for(const Options& options, const ktx::ImageIn
     texture::TextureSettings settings = options.settings;
     if (options.has_usage) {
         // A mask that is asked for stays one, even if the image is not grey.
-        if (settings.usage == Usage::mask && !settings.format) settings.format = Encoding::bc4;
+        if (settings.usage == Usage::mask && !settings.format && !options.wants_png()) settings.format = Encoding::bc4;
         return settings;
     }
     const texture::UsageGuess guess = texture::guess_usage(options.input, image);
@@ -105,12 +107,12 @@ Result<Converted> to_png(std::unique_ptr<ktx::RowReader> rows, texture::TextureS
 Result<Converted> convert(const SharedBytes& source, const Options& options, Diagnostics& diagnostics) {
     GALLEY_TRY_ASSIGN(auto rows, interchange::open_image(source, {}, diagnostics));
     const texture::TextureSettings settings = settings_for(options, rows->info());
-    if (extension_of(options.output) == ".png") return to_png(std::move(rows), settings, diagnostics);
+    if (options.wants_png()) return to_png(std::move(rows), settings, diagnostics);
     return to_ktx2(*rows, settings, diagnostics);
 }
 
 Result<Exit> run(const Options& options) {
-    if (const std::string extension = extension_of(options.output); extension != ".ktx2" && extension != ".png") {
+    if (!options.wants_png() && extension_of(options.output) != ".ktx2") {
         return fail(usage_code, "the output must be named .ktx2 or .png, not {}", options.output);
     }
     GALLEY_TRY_ASSIGN(const SharedBytes source, read_file(options.input));

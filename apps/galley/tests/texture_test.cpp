@@ -54,6 +54,8 @@ TEST_F(TextureCommand, Ktx2ConvertsToAnotherFormatAndToPng) {
     ASSERT_EQ(convert("photo.png", "exact.ktx2", {"--format", "rgba8"}).status, 0);
     ASSERT_EQ(convert("exact.ktx2", "exact.png").status, 0);
     EXPECT_EQ(image_in("exact.png"), photo);
+    ASSERT_EQ(convert("exact.ktx2", "mask.png", {"--usage", "mask"}).status, 0);
+    EXPECT_EQ(image_in("mask.png"), photo);
 
     const testing::Finished packed = convert("exact.ktx2", "packed.ktx2", {"--json"});
     const auto result = nlohmann::json::parse(packed.out);
