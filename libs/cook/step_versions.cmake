@@ -2,7 +2,7 @@
 # cooked bytes. This file is included once to set that up, and run as a script whenever one of those files changes.
 if(CMAKE_SCRIPT_MODE_FILE)
     include(${INPUT})
-    foreach(step model mesh clip texture state)
+    foreach(step model mesh clip texture scene state)
         set(contents ${libraries})
         foreach(file IN LISTS ${step}_files)
             file(SHA256 ${file} hash)
@@ -34,6 +34,7 @@ module_files(texture_files core ktx texture)
 module_files(image_files interchange)
 list(FILTER image_files INCLUDE REGEX "/interchange/(src/image/|image_[a-z]+.hpp$)")
 list(APPEND texture_files ${image_files})
+module_files(scene_files core format scene cook)
 set(state_files ${CMAKE_CURRENT_SOURCE_DIR}/src/state.hpp ${CMAKE_CURRENT_SOURCE_DIR}/src/archive.hpp
                 ${CMAKE_CURRENT_SOURCE_DIR}/src/stamp.hpp)
 
@@ -52,12 +53,12 @@ endforeach()
 set(input ${CMAKE_CURRENT_BINARY_DIR}/step_files.cmake)
 set(output ${CMAKE_CURRENT_BINARY_DIR}/versions.cpp)
 set(lists "")
-foreach(name libraries model_files mesh_files clip_files texture_files state_files)
+foreach(name libraries model_files mesh_files clip_files texture_files scene_files state_files)
     string(APPEND lists "set(${name} [[${${name}}]])\n")
 endforeach()
 file(GENERATE OUTPUT ${input} CONTENT "${lists}")
 add_custom_command(OUTPUT ${output}
                    COMMAND ${CMAKE_COMMAND} -DINPUT=${input} -DOUTPUT=${output} -P ${CMAKE_CURRENT_LIST_FILE}
-                   DEPENDS ${input} ${CMAKE_CURRENT_LIST_FILE} ${model_files} ${texture_files}
+                   DEPENDS ${input} ${CMAKE_CURRENT_LIST_FILE} ${model_files} ${texture_files} ${scene_files}
                    COMMENT "Hashing the cook's steps")
 target_sources(galley_cook PRIVATE ${output})

@@ -88,7 +88,8 @@ void add_camera_options(CLI::App& command, bridge::SnapshotOptions& snapshot) {
                    snapshot.size = parse_numbers<2, std::uint32_t>(text, 'x').value_or(glm::uvec2(0));
                    return snapshot.size == glm::clamp(snapshot.size, 1u, largest_side);
                });
-    add_point(command, "--eye", "Where the camera is (default: where it frames the model)", snapshot.eye);
+    add_point(command, "--eye", "Where the camera is (default: a scene's own, or where it frames the subject)",
+              snapshot.eye);
     add_point(command, "--look-at", "What it looks at (default: the middle of the model)", snapshot.look_at);
     add_number(command, "--fov", "DEGREES", "The vertical field of view (default: 40)", {0.01f, 179},
                snapshot.vertical_fov_rad, std::numbers::pi_v<float> / 180);
@@ -188,9 +189,9 @@ Result<Exit> run(const Options& options) {
 Action render_command(CLI::App& command) {
     const auto options = std::make_shared<Options>();
     bridge::SnapshotOptions& snapshot = options->snapshot;
-    command.description("Draw a model to a PNG");
+    command.description("Draw a model or a scene to a PNG");
     command.add_option("INPUT", options->input, "A source file, a source folder or a cooked folder")->required();
-    command.add_option("ASSET", snapshot.model, "The model's name, if there are several");
+    command.add_option("ASSET", snapshot.model, "The name of the model or scene, if there are several");
     command.add_option("-o,--output", options->output, "The PNG to write")->required();
     add_camera_options(command, snapshot);
     command.add_option("--env", options->environment, "An equirectangular image to light with, not the sun and sky")

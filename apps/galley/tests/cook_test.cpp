@@ -121,9 +121,10 @@ public:
     Vandal(const testing::TempFolder& folder, std::uint64_t seed) : folder_(folder), random_(seed) {}
 
     void act() {
-        const std::array actions = {&Vandal::paint,  &Vandal::paint,  &Vandal::export_model, &Vandal::export_model,
-                                    &Vandal::rename, &Vandal::move,   &Vandal::copy,         &Vandal::remove,
-                                    &Vandal::tear,   &Vandal::damage, &Vandal::configure,    &Vandal::kill};
+        const std::array actions = {&Vandal::paint,   &Vandal::paint,  &Vandal::export_model, &Vandal::export_model,
+                                    &Vandal::rename,  &Vandal::move,   &Vandal::copy,         &Vandal::remove,
+                                    &Vandal::tear,    &Vandal::damage, &Vandal::configure,    &Vandal::compose,
+                                    &Vandal::compose, &Vandal::kill};
         (this->*actions[random_.below(actions.size())])();
     }
 
@@ -164,6 +165,18 @@ private:
         if (random_.below(2) == 0) return overwrite(formatted("art/{}.glb", number), gltf.glb());
         overwrite(formatted("art/{}.gltf", number), as_bytes(gltf.gltf(formatted("{}.bin", number))));
         overwrite(formatted("art/{}.bin", number), gltf.buffer);
+    }
+
+    /// Its references are by name or by id, to sources that may be missing, moved, or scenes that hold it.
+    void compose() {
+        const std::string prefab = formatted("{}.gprefab", random_.below(3));
+        const std::string prop = formatted("{}.glb", random_.below(3));
+        const std::string part = formatted("{}#mesh/Part{}", prop, random_.below(4));
+        Json scene = {{"version", 1}};
+        scene["entities"]["a"]["instance"] = random_.below(2) == 0 ? Json{{"$scene", prefab}} : Json{{"$model", prop}};
+        scene["entities"]["b"]["Sign"] = {{"mesh", {{"$mesh", part}}}, {"face", {{"$texture", image_name()}}}};
+        if (random_.below(2) == 0) scene["assets"]["mesh"][part]["id"] = to_string(AssetId::from_name(part));
+        overwrite(formatted("art/{}.gprefab", random_.below(3)), as_bytes(scene.dump()));
     }
 
     void rename() {

@@ -2,25 +2,15 @@
 
 #include <algorithm>
 
-#include <glm/matrix.hpp>
-
 #include "galley/animation/pose.hpp"
 #include "galley/bridge/codes.hpp"
+#include "mirror.hpp"
 
 namespace galley::bridge {
 namespace {
 
 std::size_t copy_count(const format::NodeView& node) {
     return std::max<std::size_t>(node.instances.size(), 1);
-}
-
-/// The renderer takes winding from an instance's transform, so a mirror in the joints is moved there. Returns it.
-glm::mat4 take_out_mirror(std::span<glm::mat4> skinning_matrices) {
-    glm::mat4 mirror(1.0f);
-    if (skinning_matrices.empty() || glm::determinant(glm::mat3(skinning_matrices.front())) >= 0) return mirror;
-    mirror[0][0] = -1;
-    for (glm::mat4& matrix : skinning_matrices) matrix = mirror * matrix;
-    return mirror;
 }
 
 }  // namespace

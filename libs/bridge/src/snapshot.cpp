@@ -5,9 +5,12 @@
 #include "galley/animation/pose.hpp"
 #include "galley/bridge/codes.hpp"
 #include "galley/bridge/placed_model.hpp"
+#include "galley/bridge/scene_follower.hpp"
 #include "galley/bridge/uploader.hpp"
 #include "galley/runtime/server.hpp"
 #include "galley/runtime/subject.hpp"
+#include "galley/scene/codes.hpp"
+#include "galley/scene/scene.hpp"
 
 namespace galley::bridge {
 namespace {
@@ -43,18 +46,14 @@ Result<std::unique_ptr<PlacedModel>> place(render::World& world, const runtime::
     return placed;
 }
 
-Result<> light(render::World& world, const runtime::Model& model, const SnapshotOptions& options) {
+/// `is_lit` says whether the subject has brought its own surroundings.
+Result<> light(render::World& world, bool is_lit, const SnapshotOptions& options) {
     if (options.environment) {
         GALLEY_TRY_ASSIGN(const render::TextureHandle image, world.add(*options.environment));
         world.set_environment({.image = image});
         return {};
     }
-    if (const glm::vec3 color = model.data.environment().color; color != glm::vec3(0)) {
-        world.set_environment({.image = {model.environment ? model.environment->resource : 0},
-                               .sky = render::Sky::uniform(glm::vec3(1)),
-                               .tint = color});
-        return {};
-    }
+    if (is_lit) return {};
     const Light sun{.kind = LightKind::directional, .color = {1.0f, 0.94f, 0.84f}, .intensity = 4.5f};
     std::ignore =
         world.add(render::PlacedLight{.light = sun, .direction = -render::Sky().toward_sun, .casts_shadow = true});
@@ -100,6 +99,83 @@ void warn_of(const render::LeftOut& left_out, Diagnostics& diagnostics) {
     }
 }
 
+/// All that stays the same whatever the subject is.
+struct Studio {
+    render::Renderer& renderer;
+    render::World& world;
+    runtime::Server& server;
+    const SnapshotOptions& options;
+    Diagnostics& diagnostics;
+
+    [[nodiscard]] Result<ktx::Image> draw(std::string_view name, Aabb bounds,
+                                          const std::optional<render::View>& own_view) const {
+        if (bounds.empty()) {
+            warn(diagnostics, codes::left_out, "{} has nothing to draw", name);
+            bounds = {.min = glm::vec3(-1), .max = glm::vec3(1)};
+        }
+        render::View view = own_view ? *own_view : aim(bounds, options);
+        render::Settings settings = options.settings;
+        // In a single frame there is nothing to start from.
+        settings.occlusion_culling = false;
+        fit_depths(bounds, view, settings);
+        if (own_view) view.camera.near_m = std::max(view.camera.near_m, own_view->camera.near_m);
+        GALLEY_TRY_ASSIGN(ktx::Image picture, renderer.draw_picture(world, view, settings, options.size));
+        warn_of(renderer.statistics().left_out, diagnostics);
+        return picture;
+    }
+};
+
+Result<ktx::Image> draw_model(const Studio& studio, const std::string& name) {
+    const runtime::Handle<runtime::Model> model = studio.server.load<runtime::Model>(name);
+    GALLEY_TRY(studio.server.wait(model));
+    GALLEY_TRY_ASSIGN(const std::unique_ptr<PlacedModel> placed,
+                      within(name, place(studio.world, *model.get(), studio.options)));
+    const glm::vec3 color = model->data.environment().color;
+    if (color != glm::vec3(0)) {
+        studio.world.set_environment({.image = {model->environment ? model->environment->resource : 0},
+                                      .sky = render::Sky::uniform(glm::vec3(1)),
+                                      .tint = color});
+    }
+    GALLEY_TRY(light(studio.world, color != glm::vec3(0), studio.options));
+    return studio.draw(name, placed->bounds(), std::nullopt);
+}
+
+/// A camera that came with a model is more likely left over than meant.
+std::optional<render::View> view_of(const scene::Scene& level, const SnapshotOptions& options) {
+    const scene::Entity entity = level.first_with<Camera>();
+    if (options.eye || options.look_at || entity == entt::null) return std::nullopt;
+    if (level.registry().all_of<scene::Member>(entity)) return std::nullopt;
+    Camera camera = level.registry().get<Camera>(entity);
+    if (options.vertical_fov_rad != SnapshotOptions().vertical_fov_rad)
+        camera.vertical_fov_rad = options.vertical_fov_rad;
+    return render::View::from_matrix(camera, level.registry().get<scene::WorldTransform>(entity).matrix);
+}
+
+Result<ktx::Image> draw_scene(const Studio& studio, const std::string& name) {
+    if (!studio.options.clip.empty() || !studio.options.variant.empty()) {
+        return fail(codes::no_such_part, "{} is a scene: its own animators and instances choose clips and variants",
+                    name);
+    }
+    scene::Library library(studio.server);
+    scene::Scene level(library);
+    Diagnostics said;
+    const Result<> loaded = level.load(name, said);
+    if (!loaded && loaded.error().code != scene::codes::incomplete) return std::unexpected(loaded.error());
+    level.update(0, said);
+    // What is missing is drawn as a placeholder, and a game's own components are to be expected.
+    for (Diagnostic& diagnostic : said) {
+        diagnostic.severity = diagnostic.code == scene::codes::unknown ? Severity::note : Severity::warning;
+    }
+    studio.diagnostics.append_range(said);
+
+    SceneFollower follower(studio.world, level);
+    GALLEY_TRY(within(name, follower.update()));
+    const bool is_lit =
+        level.first_with<scene::Environment>() != entt::null || level.first_with<scene::LightSource>() != entt::null;
+    GALLEY_TRY(light(studio.world, is_lit, studio.options));
+    return studio.draw(name, follower.bounds(), view_of(level, studio.options));
+}
+
 }  // namespace
 
 Result<ktx::Image> draw_snapshot(gpu::Device& device, render::Renderer& renderer,
@@ -110,25 +186,9 @@ Result<ktx::Image> draw_snapshot(gpu::Device& device, render::Renderer& renderer
     GALLEY_TRY_ASSIGN(runtime::Server server,
                       runtime::Server::open({.source = std::move(source), .uploader = &uploader}));
     GALLEY_TRY_ASSIGN(const runtime::Subject subject, runtime::choose_subject(server.manifest(), options.model));
-    const std::string& name = subject.name;
-    const runtime::Handle<runtime::Model> model = server.load<runtime::Model>(name);
-    GALLEY_TRY(server.wait(model));
-    GALLEY_TRY_ASSIGN(const std::unique_ptr<PlacedModel> placed, within(name, place(world, *model.get(), options)));
-    GALLEY_TRY(light(world, *model.get(), options));
-
-    Aabb bounds = placed->bounds();
-    if (bounds.empty()) {
-        warn(diagnostics, codes::left_out, "{} has nothing to draw in its default scene", name);
-        bounds = {.min = glm::vec3(-1), .max = glm::vec3(1)};
-    }
-    render::View view = aim(bounds, options);
-    render::Settings settings = options.settings;
-    // In a single frame there is nothing to start from.
-    settings.occlusion_culling = false;
-    fit_depths(bounds, view, settings);
-    GALLEY_TRY_ASSIGN(ktx::Image picture, renderer.draw_picture(world, view, settings, options.size));
-    warn_of(renderer.statistics().left_out, diagnostics);
-    return picture;
+    const Studio studio{
+        .renderer = renderer, .world = world, .server = server, .options = options, .diagnostics = diagnostics};
+    return subject.kind == AssetKind::scene ? draw_scene(studio, subject.name) : draw_model(studio, subject.name);
 }
 
 }  // namespace galley::bridge

@@ -477,7 +477,7 @@ const galley_clip* galley_get_clip(const galley_server* server, galley_handle ha
 bool galley_get_bytes(const galley_server* server, galley_handle handle, galley_bytes* out) noexcept {
     const SharedBytes* bytes = server->data<runtime::Raw>(handle);
     if (!bytes) bytes = server->data<runtime::Shader>(handle);
-    if (!bytes) bytes = server->data<runtime::Scene>(handle);
+    if (const auto* scene = server->data<runtime::Scene>(handle)) bytes = &scene->bytes();
     if (bytes) *out = to_c(bytes->span());
     return bytes != nullptr;
 }

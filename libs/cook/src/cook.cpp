@@ -15,6 +15,7 @@
 #include "identities.hpp"
 #include "model_step.hpp"
 #include "publication.hpp"
+#include "scene_step.hpp"
 #include "texture_step.hpp"
 
 namespace galley::cook {
@@ -94,6 +95,10 @@ void update_sources(Kitchen& kitchen, std::span<Source> sources) {
     run([&](Source& source, auto jobs) {
         if (source.kind == AssetKind::model) return;
         Part& part = only_part(kitchen, source);
+        if (source.kind == AssetKind::scene) {
+            if (std::optional<Scheduler::Job> job = plan_scene(kitchen, source, part)) *jobs = *std::move(job);
+            return;
+        }
         const auto used = usages.find(source.path);
         const auto usage = used == usages.end() ? std::nullopt : std::optional(used->second);
         std::optional<Scheduler::Job> job = source.kind == AssetKind::texture ? plan_image(kitchen, source, part, usage)

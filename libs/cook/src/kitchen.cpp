@@ -47,6 +47,7 @@ void Kitchen::make(AssetKind kind, const Hash& key, const std::function<Result<C
     product.bytes = cooked->bytes.size();
     product.psnr_db = cooked->psnr_db;
     product.dropped_channels = cooked->dropped_channels;
+    product.references = cooked->references;
     const Result<> stored = output.put(kind, cooked->bytes).and_then([&](const Output& written) {
         product.output = written;
         return journal.append(product);

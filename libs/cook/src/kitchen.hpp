@@ -23,6 +23,7 @@ struct Cooked {
     SharedBytes bytes{};
     double psnr_db = 0;
     bool dropped_channels = false;
+    std::vector<Reference> references{};
 };
 
 /// One source that is too large for the machine should not take the others with it.

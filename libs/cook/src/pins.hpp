@@ -26,6 +26,8 @@ public:
 
     [[nodiscard]] bool has(std::string_view name) const { return by_name_.contains(name); }
 
+    [[nodiscard]] const auto& all() const { return by_name_; }
+
     /// The pinned id; or the hash of the name; or, if another source took that id along when it moved away from this
     /// name, the first free one of a sequence that follows from it.
     [[nodiscard]] AssetId id_of(std::string_view name) const;

@@ -1,5 +1,6 @@
 #include "galley/cook/preview.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 
@@ -7,6 +8,8 @@
 #include "galley/cook/project.hpp"
 #include "galley/core/file.hpp"
 #include "galley/format/cooked_folder.hpp"
+#include "galley/scene/file.hpp"
+#include "scene_step.hpp"
 
 namespace galley::cook {
 namespace fs = std::filesystem;
@@ -29,11 +32,13 @@ CookOptions options_for_file(const fs::path& input) {
     const fs::path file = fs::canonical(input, error);
     CookOptions options{.source_folder = find_source_folder(file.parent_path())};
     if (options.source_folder.empty()) {
-        options.source_folder = file.parent_path();
         const fs::path here = fs::current_path(error);
+        const bool is_scene = std::ranges::contains(scene::file_extensions, extension_of(file.string()));
+        options.source_folder = is_scene ? guess_source_folder(file, here) : file.parent_path();
         if (!error && *file.lexically_relative(here).begin() != "..") options.source_roots = {here};
     }
-    options.only = {file.lexically_relative(options.source_folder).generic_string()};
+    options.only =
+        sources_reached(options.source_folder, file.lexically_relative(options.source_folder).generic_string());
     return options;
 }
 
@@ -55,14 +60,12 @@ Result<Preview> cook_for_preview(const fs::path& input, Target target) {
     options.output_folder = *folder;
     options.target = target;
     GALLEY_TRY_ASSIGN(CookReport report, cook(options));
-    if (!is_folder && report.failed > 0) {
-        const Diagnostic& failure = report.diagnostics.back();
+    const std::string asset = is_folder ? "" : normalized(options.only.front());
+    for (const Diagnostic& failure : report.diagnostics) {
+        if (is_folder || failure.severity != Severity::error || failure.source != asset) continue;
         return fail(failure.code, "{}: {}", input.string(), failure.message);
     }
-    return Preview{.folder = *folder,
-                   .asset = is_folder ? "" : normalized(options.only.front()),
-                   .diagnostics = std::move(report.diagnostics),
-                   .lifetime = folder};
+    return Preview{.folder = *folder, .asset = asset, .diagnostics = std::move(report.diagnostics), .lifetime = folder};
 }
 
 }  // namespace galley::cook

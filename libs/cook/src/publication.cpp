@@ -6,6 +6,7 @@
 
 #include "galley/cook/codes.hpp"
 #include "galley/format/manifest.hpp"
+#include "scene_step.hpp"
 
 namespace galley::cook {
 namespace {
@@ -116,6 +117,11 @@ Result<Publication> prepare_publication(std::span<Source> sources, const Product
                                         CookReport& report) {
     const std::vector<Asset> assets = list_assets(sources, products);
     fail_incomplete(assets, products);
+    if (std::ranges::contains(sources, AssetKind::scene, &Source::kind)) {
+        // A scene must not come to depend on an asset that then fails.
+        fail_collisions(assets);
+        link_scenes(sources, products, report.diagnostics);
+    }
     Result<Bytes> manifest = manifest_of(assets);
     if (!manifest) {
         fail_collisions(assets);

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "galley/cook/codes.hpp"
+#include "galley/scene/file.hpp"
 #include "pins.hpp"
 
 namespace galley::cook {
@@ -43,9 +44,10 @@ std::vector<Source> named_sources(SourceTree& tree, const Settings& settings, st
     std::vector<Source> sources;
     for (const std::string& path : paths) {
         const std::optional<AssetKind> kind = kind_of(path, {.raw = settings.resolve(path).raw});
-        sources.push_back(new_source(
-            path, kind.value_or(AssetKind::raw),
-            kind ? tree.fingerprint(path) : fail(codes::not_a_source, "it is not a model, an image or a shader")));
+        sources.push_back(
+            new_source(path, kind.value_or(AssetKind::raw),
+                       kind ? tree.fingerprint(path)
+                            : fail(codes::not_a_source, "it is not a model, an image, a scene or a shader")));
     }
     return sources;
 }
@@ -98,6 +100,7 @@ std::optional<AssetKind> kind_of(std::string_view name, const AssetSettings& set
     const std::string extension = extension_of(name);
     if (std::ranges::contains(interchange::model_extensions, extension)) return AssetKind::model;
     if (std::ranges::contains(interchange::image_extensions, extension)) return AssetKind::texture;
+    if (std::ranges::contains(scene::file_extensions, extension)) return AssetKind::scene;
     if (std::ranges::contains(shader_extensions, extension)) return AssetKind::shader;
     return std::nullopt;
 }

@@ -51,6 +51,18 @@ struct OutputRecord {
     friend bool operator==(const OutputRecord&, const OutputRecord&) = default;
 };
 
+/// An entry of a scene's assets block, as it was written.
+struct Reference {
+    AssetKind kind{};
+    AssetId id{};
+    std::string name{};
+    bool has_recipe = false;
+    /// An entity is an instance of it. Scenes may well refer to one another in other ways.
+    bool is_instance = false;
+
+    auto fields(this auto& self) { return std::tie(self.kind, self.id, self.name, self.has_recipe, self.is_instance); }
+};
+
 /// The result of one step. The key is a hash of everything that decided it, and nothing here names a source, so any
 /// asset with that key shares it.
 struct Product {
@@ -61,9 +73,12 @@ struct Product {
     /// Of a texture.
     double psnr_db = 0;
     bool dropped_channels = false;
+    /// Of a scene.
+    std::vector<Reference> references{};
 
     auto fields(this auto& self) {
-        return std::tie(self.key, self.output, self.bytes, self.diagnostics, self.psnr_db, self.dropped_channels);
+        return std::tie(self.key, self.output, self.bytes, self.diagnostics, self.psnr_db, self.dropped_channels,
+                        self.references);
     }
 };
 

@@ -11,6 +11,7 @@ struct Versions {
     std::uint64_t mesh = 0;
     std::uint64_t clip = 0;
     std::uint64_t texture = 0;
+    std::uint64_t scene = 0;
     /// The layout of the saved state.
     std::uint64_t state = 0;
 };

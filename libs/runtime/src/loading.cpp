@@ -134,7 +134,7 @@ Result<AnyAsset> decode_asset(AssetKind kind, SharedBytes bytes) {
         case AssetKind::shader:
             return Shader{.data = std::move(bytes)};
         case AssetKind::scene:
-            return Scene{.data = std::move(bytes)};
+            return holding<Scene>(format::Scene::open(std::move(bytes)));
         case AssetKind::raw:
             break;
     }

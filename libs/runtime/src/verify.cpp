@@ -17,6 +17,7 @@ struct File {
     PartShape shape{};
     std::vector<format::AssetReference> references{};
     std::optional<format::Model> model{};
+    std::optional<format::Scene> scene{};
 };
 
 void read_file_of(const Snapshot& snapshot, File& file, const format::ForEach& for_each) {
@@ -28,6 +29,7 @@ void read_file_of(const Snapshot& snapshot, File& file, const format::ForEach& f
     file.shape = shape_of(*asset);
     file.references = references_of(*asset);
     if (const auto* model = std::get_if<Model>(&*asset)) file.model = model->data;
+    if (const auto* scene = std::get_if<Scene>(&*asset)) file.scene = scene->data;
 }
 
 class Verifier {
@@ -86,12 +88,23 @@ private:
             if (file_of_.contains(id)) continue;
             return fail(codes::asset_not_found, "it needs the asset {}, which the manifest lacks", to_string(id));
         }
+        if (file.scene) return check_scene(entry, *file.scene);
         std::vector<PartShape> shapes;
         for (const format::AssetReference& reference : file.references) {
             GALLEY_TRY(check_part(entry, reference));
             shapes.push_back(files_[file_of_[reference.id]].shape);
         }
         return file.model ? check_fit(*file.model, file.references, shapes) : Result<>();
+    }
+
+    /// A scene loads without what is missing. What there is must be listed for it, or a pack would leave that out.
+    [[nodiscard]] Result<> check_scene(const format::ManifestEntry& entry, const format::Scene& scene) const {
+        for (const format::SceneAsset& asset : scene.assets()) {
+            const auto used = format::find_in(manifest_, asset);
+            if (!used || used->kind != asset.kind || std::ranges::binary_search(entry.dependencies, used->id)) continue;
+            return fail(codes::asset_mismatch, "it uses {}, which the manifest does not list for it", used->name);
+        }
+        return {};
     }
 
     Result<> check_part(const format::ManifestEntry& owner, const format::AssetReference& reference) {

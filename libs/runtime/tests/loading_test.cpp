@@ -109,11 +109,11 @@ TEST_F(Loading, AModelWaitsForItsLastTexture) {
 TEST_F(Loading, EveryKindLoads) {
     assets.put_character("hero");
     assets.put(AssetKind::shader, "a.frag", text_bytes("void main() {}"));
-    assets.put(AssetKind::scene, "a.scene", text_bytes("{}"));
+    assets.put(AssetKind::scene, "a.scene", SharedBytes(must(format::write_scene({}, {}, {}))));
     assets.put(AssetKind::raw, "empty", {});
     EXPECT_EQ(ready<Model>("hero")->clips[0]->data.duration_s(), 1);
     EXPECT_TRUE(uploader.is_live(ready<Shader>("a.frag")->resource));
-    EXPECT_EQ(as_text(ready<Scene>("a.scene")->data), "{}");
+    EXPECT_TRUE(ready<Scene>("a.scene")->data.entities().empty());
     EXPECT_TRUE(ready<Raw>("empty")->data.empty());
 }
 

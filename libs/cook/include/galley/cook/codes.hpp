@@ -24,6 +24,8 @@ inline constexpr std::string_view bad_name = "cook.bad-name";
 inline constexpr std::string_view duplicate_part_name = "cook.duplicate-part-name";
 /// A file is not of a type that the cook takes.
 inline constexpr std::string_view not_a_source = "cook.not-a-source";
+/// A warning: a scene refers to an asset that is missing, failed, or is of another kind.
+inline constexpr std::string_view missing_reference = "cook.missing-reference";
 /// A file changed between two reads of one cook.
 inline constexpr std::string_view source_changed = "cook.source-changed";
 /// Cooking one source needed more memory than the machine gave.

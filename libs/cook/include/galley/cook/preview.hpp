@@ -24,9 +24,9 @@ struct Preview {
 
 [[nodiscard]] bool is_cooked_folder(const std::filesystem::path& path);
 
-/// A cooked folder is given back as it is. A source folder, or just one source file, is cooked into a temporary folder,
-/// and nothing is written beside the sources. A file in a project is cooked with that project's settings and name; any
-/// other may refer to files under its own folder, or under the working folder if it lies there.
+/// A cooked folder is given back as it is. A source folder, or just one source file with what it needs, is cooked into
+/// a temporary folder, and nothing is written beside the sources. A file in a project is cooked with that project's
+/// settings and name; any other may refer to files under its own folder, or under the working folder if it lies there.
 [[nodiscard]] Result<Preview> cook_for_preview(const std::filesystem::path& input, Target target = Target::desktop);
 
 }  // namespace galley::cook

@@ -15,6 +15,7 @@
 #include "galley/format/material.hpp"
 #include "galley/format/mesh.hpp"
 #include "galley/format/model.hpp"
+#include "galley/format/scene.hpp"
 #include "galley/ktx/texture.hpp"
 
 namespace galley::runtime {
@@ -79,9 +80,10 @@ struct Shader {
     Resource resource = 0;
 };
 
+/// What it refers to is not loaded with it: galley::scene does that, and carries on where something is missing.
 struct Scene {
     static constexpr AssetKind kind = AssetKind::scene;
-    SharedBytes data;
+    format::Scene data;
 };
 
 /// Any other file, byte for byte.

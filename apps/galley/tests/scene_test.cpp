@@ -1,0 +1,89 @@
+// Scenes through the commands: cooked, followed, packed and drawn.
+#include <gtest/gtest.h>
+
+#include "galley/testing/folders.hpp"
+#include "galley/testing/gltf_builder.hpp"
+#include "galley/testing/images.hpp"
+#include "galley/testing/process.hpp"
+
+namespace galley {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::Finished;
+using testing::run_galley;
+
+class SceneCommands : public ::testing::Test {
+protected:
+    void SetUp() override {
+        testing::GltfBuilder door;
+        door.add_node(
+            {{"name", "Door"}, {"mesh", door.add_mesh("Door", testing::unit_quad(), door.add_material("Paint"))}});
+        folder.write("art/props/door.glb", door.glb());
+        folder.write("art/wood.png", testing::png_file(testing::photo_image(16, 16)));
+        folder.write("art/unused.png", testing::png_file(testing::photo_image(8, 8)));
+        folder.write("art/gate.gprefab",
+                     R"({"version": 1, "entities": {"d": {"instance": {"$model": "props/door.glb"}}}})");
+        folder.write("art/levels/hall.gscene", R"({"version": 1,
+            "assets": {"mesh": {"ball": {"sphere": {}}},
+                       "material": {"oak": {"inline": {"base_color_map": {"texture": {"$texture": "wood.png"}}}}}},
+            "entities": {
+                "eye": {"Camera": {}, "Transform": {"translation": [0, 0, 3]}},
+                "ball": {"MeshRenderer": {"mesh": {"$mesh": "ball"}, "materials": [{"$material": "oak"}]},
+                         "Transform": {"translation": [-1, 0, 0]}},
+                "gate": {"instance": {"$scene": "gate.gprefab"}, "Portal": {"to": {"$scene": "levels/hall.gscene"}}}}})");
+    }
+
+    [[nodiscard]] Finished cook() const { return run_galley({"cook", art, "-o", out, "--strict"}); }
+
+    [[nodiscard]] std::string picture_of(const fs::path& input, std::vector<std::string> more) const {
+        more.insert(more.begin(), {"render", input, "-o", folder / "picture.png", "--size", "64x48"});
+        const Finished drawn = run_galley(more);
+        EXPECT_EQ(drawn.status, 0);
+        EXPECT_EQ(drawn.err, "");
+        return folder.read("picture.png");
+    }
+
+    testing::TempFolder folder;
+    fs::path art = folder / "art";
+    fs::path out = folder / "out";
+};
+
+TEST_F(SceneCommands, SourceCookedFolderAndPackGiveOnePicture) {
+    ASSERT_EQ(cook().status, 0);
+    ASSERT_EQ(run_galley({"pack", out, "levels/hall.gscene", "-o", folder / "hall.gpak"}).status, 0);
+    EXPECT_FALSE(run_galley({"list", folder / "hall.gpak"}).out.contains("unused.png"));
+    EXPECT_EQ(run_galley({"verify", folder / "hall.gpak"}).status, 0);
+
+    const std::string from_source = picture_of(art / "levels/hall.gscene", {});
+    EXPECT_TRUE(picture_of(out, {"levels/hall.gscene"}) == from_source);
+    EXPECT_TRUE(picture_of(folder / "hall.gpak", {"levels/hall.gscene"}) == from_source);
+    EXPECT_FALSE(picture_of(out, {"levels/hall.gscene", "--eye", "0,2,3"}) == from_source);
+}
+
+TEST_F(SceneCommands, AReferenceFollowsAMoveAndOutlastsARemoval) {
+    ASSERT_EQ(run_galley({"init", art}).status, 0);
+    ASSERT_EQ(cook().status, 0);
+    fs::rename(art / "props/door.glb", art / "portal.glb");
+    EXPECT_EQ(cook().status, 0);
+    EXPECT_TRUE(run_galley({"refs", out, "gate.gprefab"}).out.contains("portal.glb"));
+    EXPECT_TRUE(run_galley({"inspect", art / "gate.gprefab"}).out.contains("portal.glb"));
+
+    fs::rename(art / "wood.png", folder / "wood.png");
+    EXPECT_TRUE(cook().err.contains("the texture 'wood.png' is missing"));
+    EXPECT_EQ(run_galley({"verify", out}).status, 0);
+    fs::rename(folder / "wood.png", art / "wood.png");
+    EXPECT_EQ(cook().status, 0);
+    EXPECT_TRUE(run_galley({"refs", out, "wood.png"}).out.contains("levels/hall.gscene"));
+}
+
+TEST_F(SceneCommands, ACycleOfPrefabsFailsTheCook) {
+    folder.write("art/gate.gprefab",
+                 R"({"version": 1, "entities": {"h": {"instance": {"$scene": "levels/hall.gscene"}}}})");
+    const Finished failed = cook();
+    EXPECT_EQ(failed.status, 1);
+    EXPECT_TRUE(failed.err.contains("gate.gprefab holds levels/hall.gscene holds gate.gprefab")) << failed.err;
+}
+
+}  // namespace
+}  // namespace galley

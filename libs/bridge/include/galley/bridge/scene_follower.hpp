@@ -1,0 +1,40 @@
+// Keeps a renderer's world in step with a scene.
+//
+//     server.update();
+//     scene.update(seconds, diagnostics);
+//     GALLEY_TRY(follower.update());
+#pragma once
+
+#include <memory>
+
+#include "galley/render/world.hpp"
+
+namespace galley::scene {
+class Scene;
+}
+
+namespace galley::bridge {
+
+/// Meshes, skins, morphs, lights and the environment, which leave the world when this is destroyed. What is still
+/// loading is not drawn, and what has failed is a placeholder. The scene's server must upload through a WorldUploader
+/// for this world, and the world and the scene must outlive this.
+class SceneFollower {
+public:
+    SceneFollower(render::World& world, scene::Scene& scene);
+    SceneFollower(const SceneFollower&) = delete;
+    SceneFollower& operator=(const SceneFollower&) = delete;
+    ~SceneFollower();
+
+    /// Passes on what has changed since the last call: components that were added, patched or removed, and assets that
+    /// were loaded or reloaded. If the world refuses something, the rest is still passed on.
+    [[nodiscard]] Result<> update();
+
+    /// In the world, around every mesh as it was posed at the last update.
+    [[nodiscard]] Aabb bounds() const;
+
+private:
+    class State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace galley::bridge
