@@ -48,7 +48,7 @@ void PassContext::barrier() {
     device_.vk().vkCmdPipelineBarrier2(device_.commands(), &dependency);
 }
 
-void PassContext::copy(BufferId from, ImageId to) {
+void PassContext::copy(BufferId from, ImageId to) const {
     image(to).copy_from(buffer(from).handle(), 0, 0);
 }
 

@@ -41,7 +41,7 @@ bool TransientPool::is_free(const Block& block, Lifetime lifetime) const {
     return block.last_frame < frame_ || block.last_pass < lifetime.first;
 }
 
-TransientPool::Entry* TransientPool::occupy(Entry& entry, Lifetime lifetime) {
+TransientPool::Entry* TransientPool::occupy(Entry& entry, Lifetime lifetime) const {
     entry.last_frame = entry.block->last_frame = frame_;
     entry.block->last_pass = lifetime.last;
     return &entry;

@@ -59,7 +59,7 @@ public:
 private:
     [[nodiscard]] bool is_free(const Block& block, Lifetime lifetime) const;
     [[nodiscard]] Result<Block*> find_block(const VkMemoryRequirements& needs, bool for_images, Lifetime lifetime);
-    Entry* occupy(Entry& entry, Lifetime lifetime);
+    Entry* occupy(Entry& entry, Lifetime lifetime) const;
     void drop_unused_since(std::uint64_t frame);
 
     Device& device_;

@@ -277,12 +277,14 @@ constexpr std::array cases{
          .cpu_target_ms = 4},
 };
 
-[[maybe_unused]] const bool registered = std::ranges::all_of(cases, [](const Case& scene) {
-    return benchmark::RegisterBenchmark(formatted("render/field/{}", scene.name), field, scene)
-               ->Iterations(1)
-               ->UseManualTime()
-               ->Unit(benchmark::kMillisecond) != nullptr;
-});
+void once(benchmark::Benchmark* run) {
+    run->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+}
+
+BENCHMARK_CAPTURE(field, cubes, cases[0])->Name("render/field/cubes")->Apply(once);
+BENCHMARK_CAPTURE(field, spheres, cases[1])->Name("render/field/spheres")->Apply(once);
+BENCHMARK_CAPTURE(field, million, cases[2])->Name("render/field/million")->Apply(once);
+BENCHMARK_CAPTURE(field, characters, cases[3])->Name("render/field/characters")->Apply(once);
 
 }  // namespace
 }  // namespace galley::render

@@ -24,7 +24,7 @@ struct DeformJob {
     uint geometry;
     uint vertex_count;
     uint deformed;
-    /// Where the pose's numbers start: three rows for each joint, then the morph weights.
+    /// Where the pose's numbers start: for each joint, four columns of three; then the morph weights.
     uint pose;
     uint joint_count;
     uint weight_count;

@@ -37,19 +37,20 @@ void morph(DeformJob job, Geometry geometry, uint index, inout Vertex vertex) {
 }
 
 void skin(DeformJob job, Stream influences, uint index, inout Vertex vertex) {
-    mat3x4 rows = mat3x4(0);
+    mat3x4 sum = mat3x4(0);
     for (uint i = 0; i < influences.components; ++i) {
         uvec2 influence = halves(frame.vertices.at[influences.first + index * influences.components + i]);
         if (influence.y == 0) break;
         uint at = job.pose + 3 * influence.x;
-        mat3x4 joint = mat3x4(1);
+        mat3x4 joint = mat3x4(1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0);
         if (influence.x < job.joint_count) {
             joint = mat3x4(constants.poses.at[at], constants.poses.at[at + 1], constants.poses.at[at + 2]);
         }
-        rows += float(influence.y) / 32768.0 * joint;
+        sum += float(influence.y) / 32768.0 * joint;
     }
-    mat3 linear = transpose(mat3(rows));
-    vertex = Vertex(vec4(vertex.position, 1) * rows, normal_matrix(linear) * vertex.normal, linear * vertex.tangent);
+    mat4x3 m = mat4x3(sum[0], sum[1], sum[2]);
+    mat3 linear = mat3(m);
+    vertex = Vertex(m * vec4(vertex.position, 1), normal_matrix(linear) * vertex.normal, linear * vertex.tangent);
 }
 
 vec3 deform(DeformJob job, uint index) {

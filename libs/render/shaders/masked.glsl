@@ -8,13 +8,14 @@
 layout(location = 0) flat in uint entry;
 layout(location = 1) in vec3 coverage;
 
-void discard_if_cut_away() {
+/// How far alpha is above the cut-off.
+float alpha_margin() {
     uint material = constants.instances.at[entry & entry_instance_mask].material;
     Map map = frame.materials.at[material].maps[base_color_map];
     vec4 change = vec4(dFdx(coverage.xy), dFdy(coverage.xy));
     float alpha = coverage.z;
     if (map.image != 0) alpha *= sample_map(map, coverage.xy, change.xy, change.zw).a;
-    if (alpha < frame.materials.at[material].factors.alpha_cutoff) discard;
+    return alpha - frame.materials.at[material].factors.alpha_cutoff;
 }
 
 #endif

@@ -2,5 +2,5 @@
 #include "masked.glsl"
 
 void main() {
-    discard_if_cut_away();
+    if (alpha_margin() < 0.0) discard;
 }

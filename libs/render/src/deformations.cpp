@@ -7,14 +7,16 @@ void Deformations::store(StoredPose& stored, const Pose& pose) {
     stored.weight_count = count_of(pose.morph_weights);
     stored.version = ++last_version_;
     stored.rows.resize(3 * pose.skinning_matrices.size() + (pose.morph_weights.size() + 3) / 4);
-    glm::vec4* next = stored.rows.data();
+    auto* next = reinterpret_cast<std::byte*>(stored.rows.data());
     for (const glm::mat4& m : pose.skinning_matrices) {
-        for (int row = 0; row < 3; ++row) *next++ = {m[0][row], m[1][row], m[2][row], m[3][row]};
+        // Whole columns copy fastest: each overwrites the w of the one before.
+        for (int column = 0; column < 3; ++column) {
+            std::memcpy(next + column * sizeof(glm::vec3), &m[column], sizeof(glm::vec4));
+        }
+        std::memcpy(next + 3 * sizeof(glm::vec3), &m[3], sizeof(glm::vec3));
+        next += 4 * sizeof(glm::vec3);
     }
-    for (int index = 0; const float weight : pose.morph_weights) {
-        next[index / 4][index % 4] = weight;
-        ++index;
-    }
+    std::ranges::copy(std::as_bytes(pose.morph_weights), next);
 }
 
 PoseHandle Deformations::add(const Pose& pose) {

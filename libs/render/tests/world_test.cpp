@@ -25,6 +25,10 @@ void* operator new(std::size_t size) {
     return memory;
 }
 
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+    return std::malloc(size);
+}
+
 void operator delete(void* memory) noexcept {
     std::free(memory);
 }
@@ -302,13 +306,28 @@ TEST_F(Drawing, MsaaAndFxaaSmoothEdgesAndLeaveTheRest) {
     EXPECT_GT(partly_covered(), 80);
 }
 
+TEST_F(Drawing, MsaaSmoothsTheEdgeOfAMask) {
+    Primitive fading = testing::unit_quad();
+    for (const glm::vec3& position : fading.positions) {
+        fading.colors.emplace_back(1, 1, 1, 0.5f + 0.8f * position.x + 0.13f * position.y);
+    }
+    put(must(world.add(cooked(fading))), {.parameters = {.alpha_mode = AlphaMode::mask, .unlit = true}},
+        at({0, 0, 0}, glm::vec3(4)));
+    settings.samples = 4;
+    draw();
+    EXPECT_GT(count_pixels(picture, [&](auto x, auto y) { return pixel(picture, x, y).r % 255 != 0; }), 30);
+    EXPECT_TRUE(near(seen(0.2f, 0), white));
+    EXPECT_TRUE(near(seen(-0.2f, 0), black));
+}
+
 TEST_F(Drawing, EveryDebugViewShowsSomethingOfItsOwn) {
     add_crowd();
     shine({.light = {.range_m = 3}, .position = {0, 1, 3}});
     settings.occlusion_radius_m = 1;
     std::vector<ktx::Image> pictures;
-    for (int debug = 0; debug <= std::to_underlying(DebugView::lod) + 1; ++debug) {
-        settings.wireframe = debug > std::to_underlying(DebugView::lod);
+    constexpr int view_count = std::to_underlying(DebugView::lod) + 1;
+    for (int debug = 0; debug <= view_count; ++debug) {
+        settings.wireframe = debug == view_count;
         settings.debug = settings.wireframe ? DebugView::none : static_cast<DebugView>(debug);
         draw();
         for (const ktx::Image& other : pictures) EXPECT_GT(count_differing(picture, other, 8), 500) << debug;

@@ -101,7 +101,7 @@ public:
     /// Copies as much as fits.
     void copy(BufferId from, BufferId to);
     /// Fills the top level from tightly packed texels.
-    void copy(BufferId from, ImageId to);
+    void copy(BufferId from, ImageId to) const;
 
     /// Sets the viewport to the whole of the attachments, with depth writes on.
     void begin_drawing(const Attachments& attachments);
