@@ -26,6 +26,9 @@ public:
     Painter& operator=(const Painter&) = delete;
     ~Painter() override;
 
+    [[nodiscard]] galley::ktx::GpuFormats texture_formats() const override {
+        return {.bc7 = true, .bc5 = true, .bc4 = true};
+    }
     galley::Result<Resource> upload_texture(const galley::ktx::Texture& texture, std::string_view name) override;
     galley::Result<Resource> upload_mesh(const galley::format::Mesh& mesh, std::string_view name) override;
     void free(galley::AssetKind kind, Resource resource) noexcept override;

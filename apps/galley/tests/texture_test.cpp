@@ -67,6 +67,16 @@ TEST_F(TextureCommand, Ktx2ConvertsToAnotherFormatAndToPng) {
     EXPECT_EQ(image_in("preview.png"), image_in("packed.png"));
 }
 
+TEST_F(TextureCommand, BasisFilesAreWrittenAndRead) {
+    for (const std::string format : {"etc1s", "uastc"}) {
+        const auto result = nlohmann::json::parse(convert("photo.png", "web.ktx2", {"--format", format, "--json"}).out);
+        EXPECT_EQ(result["format"], format + "_srgb");
+        ASSERT_EQ(convert("web.ktx2", "web.png").status, 0);
+        EXPECT_NEAR(testing::psnr_db(image_in("web.png"), photo, 3), result["psnr_db"].get<double>(), 1e-6);
+    }
+    EXPECT_EQ(convert("photo.png", "web.ktx2", {"--format", "etc1s", "--etc1s-quality", "0"}).status, 2);
+}
+
 TEST_F(TextureCommand, AFailureNamesTheFileAndWritesNothing) {
     folder.write("cut.png", folder.read("photo.png").substr(0, 500));
     const testing::Finished cut = convert("cut.png", "out.ktx2");

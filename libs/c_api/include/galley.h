@@ -308,6 +308,9 @@ enum { GALLEY_NONE, GALLEY_LOADING, GALLEY_READY, GALLEY_FAILED };
 typedef int32_t galley_priority;
 enum { GALLEY_LOW = -1, GALLEY_NORMAL, GALLEY_HIGH };
 
+/* The compressed formats that a GPU samples. ASTC is the LDR profile, and ETC2 includes EAC. */
+enum { GALLEY_GPU_BC7 = 1, GALLEY_GPU_BC5 = 2, GALLEY_GPU_BC4 = 4, GALLEY_GPU_ASTC = 8, GALLEY_GPU_ETC2 = 16 };
+
 /* Called on the updating thread; any may be NULL. Each upload returns NULL and sets `*out`, or returns why it failed,
  * which is copied. Bytes stay valid until their resource is freed. A material is freed before its textures. */
 typedef struct galley_uploader {
@@ -319,6 +322,8 @@ typedef struct galley_uploader {
     const char* (*upload_shader)(void* user, galley_bytes shader, const char* name, galley_resource* out);
     /* Once for each upload above that succeeded. */
     void (*free)(void* user, galley_kind kind, galley_resource resource);
+    /* GALLEY_GPU_ flags. A Basis texture arrives in the best of these, or else as RGBA8. */
+    uint32_t texture_formats;
 } galley_uploader;
 
 typedef struct galley_buffer galley_buffer;

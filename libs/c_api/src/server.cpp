@@ -37,6 +37,15 @@ class CallbackUploader final : public runtime::Uploader {
 public:
     explicit CallbackUploader(const galley_uploader& callbacks) : callbacks_(callbacks) {}
 
+    [[nodiscard]] ktx::GpuFormats texture_formats() const override {
+        const auto has = [this](std::uint32_t flag) { return (callbacks_.texture_formats & flag) != 0; };
+        return {.bc7 = has(GALLEY_GPU_BC7),
+                .bc5 = has(GALLEY_GPU_BC5),
+                .bc4 = has(GALLEY_GPU_BC4),
+                .astc = has(GALLEY_GPU_ASTC),
+                .etc2 = has(GALLEY_GPU_ETC2)};
+    }
+
     Result<Resource> upload_texture(const ktx::Texture& texture, std::string_view name) override {
         return call(callbacks_.upload_texture, to_c(&texture), name);
     }
@@ -328,7 +337,8 @@ galley_error* galley_add(galley_server* server, galley_kind kind, galley_bytes c
     return reporting([&]() -> Result<> {
         if (kind >= asset_kind_count) return fail(usage_code, "{} is no kind of asset", kind);
         SharedBytes copy(Bytes(std::from_range, from_c(cooked)));
-        GALLEY_TRY_ASSIGN(auto asset, runtime::decode_asset(static_cast<AssetKind>(kind), std::move(copy)));
+        GALLEY_TRY_ASSIGN(auto asset, runtime::decode_asset(static_cast<AssetKind>(kind), std::move(copy),
+                                                            server->uploader->texture_formats()));
         return server->add(std::move(asset), name, out);
     });
 }

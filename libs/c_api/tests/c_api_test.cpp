@@ -232,6 +232,23 @@ TEST_F(CApi, AddsAssetsMadeInCode) {
     EXPECT_TRUE(galley_get_bytes(server, raw, &bytes) && bytes.size == 4);
 }
 
+TEST_F(CApi, TranscodesBasisTexturesForTheEnginesGpu) {
+    const SharedBytes file = testing::etc1s_bytes();
+    assets.put(AssetKind::texture, "web", file);
+    assets.publish(folder.path());
+    options.uploader.texture_formats = GALLEY_GPU_ETC2;
+    ASSERT_EQ(text_of(galley_server_create(&options, &server)), "");
+    galley_handle added = 0;
+    ASSERT_EQ(text_of(galley_add(server, GALLEY_TEXTURE, {.data = file.data(), .size = file.size()}, nullptr, &added)),
+              "");
+    for (const galley_handle handle : {ready(GALLEY_TEXTURE, "web"), added}) {
+        ASSERT_EQ(text_of(galley_wait_all(server, GALLEY_NO_TIME_LIMIT)), "");
+        galley_texture_info info{};
+        ASSERT_TRUE(galley_texture_describe(galley_get_texture(server, handle), &info));
+        EXPECT_EQ(info.format, std::to_underlying(ktx::Format::etc2_rgb_srgb));
+    }
+}
+
 TEST_F(CApi, ReloadsThroughTheEnginesOwnFilesAndJobs) {
     std::vector<galley_job*> jobs;
     options.path = nullptr;

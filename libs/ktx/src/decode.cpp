@@ -190,6 +190,22 @@ Result<Image> decode_level(const Texture& texture, std::uint32_t level) {
     return decode_images<std::uint8_t>(texture, level);
 }
 
+Result<Texture> decompress(const Texture& texture) {
+    const Format stored = texture.layout().format;
+    GALLEY_TRY(check_decodable(stored));
+    Layout layout = texture.layout();
+    constexpr std::array by_numeric{Format::rgba8_unorm, Format::rgba8_srgb, Format::rgba32_sfloat};
+    layout.format = by_numeric[static_cast<std::size_t>(describe(stored).numeric)];
+    Writer writer(layout);
+    for (std::uint32_t level = 0; level < layout.levels; ++level) {
+        for (std::uint32_t index = 0; index < layout.images(); ++index) {
+            decode(stored, texture.image(level, index), layout.level_width(level), layout.level_height(level),
+                   writer.image(level, index));
+        }
+    }
+    return Texture::read(std::move(writer).finish());
+}
+
 Result<FloatImage> decode_float_level(const Texture& texture, std::uint32_t level) {
     return decode_images<float>(texture, level);
 }

@@ -224,6 +224,17 @@ TEST(Basis, ASecondChannelIsSampledInGreen) {
               (testing::Rgba{stored[0], stored[3], 0, 255}));
 }
 
+TEST(Decode, DecompressingKeepsEveryLevelAndTheColourSpace) {
+    const SharedBytes file =
+        Etc1sTexture({.format = Format::etc1s_srgb, .width = 9, .height = 6, .levels = 4, .layers = 2}).file();
+    const Texture astc = must(Texture::read_for({.astc = true}, file));
+    const Texture plain = must(decompress(astc));
+    EXPECT_EQ(plain.layout(), must(Texture::read(file)).layout());
+    for (std::uint32_t level = 0; level < 4; ++level)
+        EXPECT_EQ(must(decode_level(plain, level)), must(decode_level(astc, level)));
+    EXPECT_TRUE(failed_with(decompress(must(Texture::read_for({.etc2 = true}, file))), codes::ktx_unsupported));
+}
+
 Bytes small_etc1s_file() {
     const SharedBytes file =
         Etc1sTexture({.format = Format::etc1s_srgb, .width = 37, .height = 22, .levels = 3}, 20).file();

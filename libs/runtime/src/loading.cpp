@@ -119,7 +119,7 @@ Result<Resource> Uploader::upload_shader(std::span<const std::byte> /*shader*/, 
 
 void Uploader::free(AssetKind /*kind*/, Resource /*resource*/) noexcept {}
 
-Result<AnyAsset> decode_asset(AssetKind kind, SharedBytes bytes) {
+Result<AnyAsset> decode_asset(AssetKind kind, SharedBytes bytes, const ktx::GpuFormats& gpu) {
     switch (kind) {
         case AssetKind::model:
             return holding<Model>(format::Model::open(std::move(bytes)));
@@ -128,7 +128,7 @@ Result<AnyAsset> decode_asset(AssetKind kind, SharedBytes bytes) {
         case AssetKind::material:
             return holding<Material>(format::read_material(bytes));
         case AssetKind::texture:
-            return holding<Texture>(ktx::Texture::read(std::move(bytes)));
+            return holding<Texture>(ktx::Texture::read_for(gpu, bytes));
         case AssetKind::clip:
             return holding<Clip>(format::Clip::open(std::move(bytes)));
         case AssetKind::shader:
@@ -164,7 +164,7 @@ Result<SnapshotPtr> whole_snapshot(Source& source) {
 }
 
 Result<AnyAsset> read_asset(const Snapshot& snapshot, const format::ManifestEntry& entry,
-                            const format::ForEach& for_each) {
+                            const format::ForEach& for_each, const ktx::GpuFormats& gpu) {
     return catching([&]() -> Result<AnyAsset> {
         Result<SharedBytes> bytes = snapshot.read(entry, for_each);
         Result<> intact = bytes ? check_bytes(*bytes, snapshot, entry) : std::unexpected(bytes.error());
@@ -172,7 +172,7 @@ Result<AnyAsset> read_asset(const Snapshot& snapshot, const format::ManifestEntr
             snapshot.watch_for_repair(entry);
             return std::unexpected(std::move(intact).error());
         }
-        return decode_asset(entry.kind, *std::move(bytes));
+        return decode_asset(entry.kind, *std::move(bytes), gpu);
     });
 }
 

@@ -28,7 +28,7 @@ namespace galley::runtime {
 
 /// Reads, checks size and hash, and decodes. An error does not name the asset: several may share these bytes.
 [[nodiscard]] Result<AnyAsset> read_asset(const Snapshot& snapshot, const format::ManifestEntry& entry,
-                                          const format::ForEach& for_each);
+                                          const format::ForEach& for_each, const ktx::GpuFormats& gpu = {});
 
 /// The asset's parts: sorted, each once.
 [[nodiscard]] std::vector<format::AssetReference> references_of(const AnyAsset& asset);

@@ -138,6 +138,7 @@ private:
     bool update_until(const Slot* slot, std::chrono::nanoseconds limit, Lock& lock);
 
     Uploader* const uploader_;
+    const ktx::GpuFormats texture_formats_;
     Executor* const executor_;
     const format::ForEach for_each_;
     const std::uint64_t memory_budget_bytes_;

@@ -25,6 +25,7 @@ void erase_from(auto& index, const Slot& slot, AssetId key) {
 
 Registry::Registry(ServerOptions options, SnapshotPtr snapshot)
     : uploader_(options.uploader),
+      texture_formats_(uploader_ ? uploader_->texture_formats() : ktx::GpuFormats{}),
       executor_(options.executor),
       for_each_(for_each_on(*executor_, std::max(std::thread::hardware_concurrency(), 1u) - 1)),
       memory_budget_bytes_(options.memory_budget_bytes),
@@ -395,7 +396,8 @@ void Registry::submit_reads(Lock& lock) {
 bool Registry::read_one(Lock& lock) {
     VersionPtr version = stopped_ ? nullptr : versions_.begin_read();
     if (!version) return false;
-    Result<AnyAsset> asset = as_worker(lock, [&] { return read_asset(*version->snapshot, version->entry, for_each_); });
+    Result<AnyAsset> asset =
+        as_worker(lock, [&] { return read_asset(*version->snapshot, version->entry, for_each_, texture_formats_); });
     version->end_read(std::move(asset));
     for (Slot* const slot : std::exchange(version->waiters, {})) {
         if (slot->wanted == version && !stopped_) link_wanted_parts(*slot);

@@ -76,6 +76,14 @@ TEST_F(Handles, CanBeCountedByHand) {
     EXPECT_FALSE(server.retain(weak));
 }
 
+TEST_F(Loading, ABasisTextureArrivesInTheUploadersBestFormat) {
+    assets.put(AssetKind::texture, "web", testing::etc1s_bytes());
+    EXPECT_EQ(ready<Texture>("web")->data.layout().format, ktx::Format::rgba8_srgb);
+    uploader.formats = {.astc = true, .etc2 = true};
+    reopen({});
+    EXPECT_EQ(ready<Texture>("web")->data.layout().format, ktx::Format::astc_4x4_srgb);
+}
+
 TEST_F(Loading, BecomesReadyOnlyInAnUpdateAndPartsFirst) {
     const Handle<Model> door = server.load<Model>("door");
     executor.run_all();

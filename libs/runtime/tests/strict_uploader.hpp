@@ -21,6 +21,8 @@ public:
     StrictUploader& operator=(const StrictUploader&) = delete;
     ~StrictUploader() override { EXPECT_EQ(live_.size(), 0) << "resources were never freed"; }
 
+    [[nodiscard]] ktx::GpuFormats texture_formats() const override { return formats; }
+
     Result<Resource> upload_texture(const ktx::Texture& /*texture*/, std::string_view name) override {
         return make(AssetKind::texture, name, {});
     }
@@ -55,6 +57,7 @@ public:
     [[nodiscard]] std::size_t live() const { return live_.size(); }
     [[nodiscard]] std::vector<std::string> take_log() { return std::exchange(log, {}); }
 
+    ktx::GpuFormats formats;
     std::vector<std::string> log;
     /// Runs before each upload, and may refuse it.
     std::function<Result<>(std::string_view name)> before_upload;

@@ -1,6 +1,7 @@
 // Puts what an asset server loads into a renderer's world.
 #pragma once
 
+#include "galley/ktx/decode.hpp"
 #include "galley/render/world.hpp"
 #include "galley/runtime/uploader.hpp"
 
@@ -11,9 +12,15 @@ class WorldUploader final : public runtime::Uploader {
 public:
     explicit WorldUploader(render::World& world) : world_(world) {}
 
+    /// A gpu::Device always has BC, and enables no other compression.
+    [[nodiscard]] ktx::GpuFormats texture_formats() const override { return {.bc7 = true, .bc5 = true, .bc4 = true}; }
+
+    /// ASTC is decoded, so that a cook for phones can be looked at too.
     [[nodiscard]] Result<runtime::Resource> upload_texture(const ktx::Texture& texture,
                                                            std::string_view /*name*/) override {
-        return world_.add(texture).transform(&bits_of<render::TextureHandle>);
+        const bool is_sampled = texture.layout().format < ktx::Format::etc2_rgb_unorm;
+        GALLEY_TRY_ASSIGN(const ktx::Texture sampled, is_sampled ? texture : ktx::decompress(texture));
+        return world_.add(sampled).transform(&bits_of<render::TextureHandle>);
     }
 
     [[nodiscard]] Result<runtime::Resource> upload_mesh(const format::Mesh& mesh, std::string_view /*name*/) override {

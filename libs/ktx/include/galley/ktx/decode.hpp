@@ -23,4 +23,7 @@ void decode(Format format, std::span<const std::byte> data, std::uint32_t width,
 [[nodiscard]] Result<Image> decode_level(const Texture& texture, std::uint32_t level = 0);
 [[nodiscard]] Result<FloatImage> decode_float_level(const Texture& texture, std::uint32_t level = 0);
 
+/// Every level and image of a decodable texture as RGBA of bytes or floats, in the same colour space.
+[[nodiscard]] Result<Texture> decompress(const Texture& texture);
+
 }  // namespace galley::ktx

@@ -95,7 +95,8 @@ struct Raw {
 /// Its index is the AssetKind.
 using AnyAsset = std::variant<Model, Mesh, Material, Texture, Clip, Shader, Scene, Raw>;
 
-/// Checks cooked bytes of a kind and makes the asset that they hold, with no parts bound and nothing uploaded.
-[[nodiscard]] Result<AnyAsset> decode_asset(AssetKind kind, SharedBytes bytes);
+/// Checks cooked bytes of a kind and makes the asset that they hold, with no parts bound and nothing uploaded. A
+/// Basis texture is transcoded to the best of `gpu`.
+[[nodiscard]] Result<AnyAsset> decode_asset(AssetKind kind, SharedBytes bytes, const ktx::GpuFormats& gpu = {});
 
 }  // namespace galley::runtime

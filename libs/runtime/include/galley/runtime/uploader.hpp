@@ -10,9 +10,9 @@
 
 namespace galley::runtime {
 
-/// The server calls it only from `update`, `wait` and `shutdown`, on their caller's thread and with no lock held: it
-/// may load and release, but not update or wait. An error fails that load; in a reload the last good version stays.
-/// Override what the engine has a use for: the rest succeed with resource zero.
+/// The server uploads and frees only from `update`, `wait` and `shutdown`, on their caller's thread and with no lock
+/// held: it may load and release, but not update or wait. An error fails that load; in a reload the last good version
+/// stays. Override what the engine has a use for: the rest succeed with resource zero.
 ///
 /// The bytes that a texture, mesh or shader points into stay valid until its resource is freed. `name` is for messages
 /// and debug labels. Textures or meshes with equal bytes are uploaded once, under the name of one of them.
@@ -22,6 +22,9 @@ public:
     Uploader(const Uploader&) = delete;
     Uploader& operator=(const Uploader&) = delete;
     virtual ~Uploader() = default;
+
+    /// What Basis textures may be transcoded to; with none they become RGBA8. Asked once, by Server::open.
+    [[nodiscard]] virtual ktx::GpuFormats texture_formats() const { return {}; }
 
     [[nodiscard]] virtual Result<Resource> upload_texture(const ktx::Texture& texture, std::string_view name);
 

@@ -11,6 +11,7 @@
 #include "galley/format/cooked_folder.hpp"
 #include "galley/geometry/cook_mesh.hpp"
 #include "galley/geometry/shapes.hpp"
+#include "galley/ktx/etc1s.hpp"
 #include "galley/runtime/assets.hpp"
 #include "galley/runtime/source.hpp"
 #include "galley/testing/must.hpp"
@@ -30,6 +31,13 @@ inline SharedBytes texture_bytes(std::uint8_t value, std::uint32_t side = 4) {
     ktx::Writer writer({.width = side, .height = side});
     std::ranges::fill(writer.image(0), std::byte{value});
     return std::move(writer).finish();
+}
+
+/// One opaque block.
+inline SharedBytes etc1s_bytes() {
+    return ktx::write_etc1s(
+        {.format = ktx::Format::etc1s_srgb, .width = 4, .height = 4, .channels = ktx::BasisChannels::rgb},
+        {.endpoints = {{.color = {20, 10, 5}}}, .selectors = {0xE4E4E4E4}}, std::array{ktx::Etc1sBlock{}});
 }
 
 inline SharedBytes mesh_bytes(const Primitive& primitive, std::size_t primitives = 1) {
