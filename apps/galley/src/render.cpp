@@ -147,10 +147,9 @@ Result<Json> draw(const Options& options, Diagnostics& diagnostics) {
 
     GALLEY_TRY_ASSIGN(const std::unique_ptr<gpu::Device> device, gpu::Device::create());
     render::Renderer renderer(*device);
-    GALLEY_TRY_ASSIGN(
-        const ktx::Image picture,
-        within(options.input,
-               bridge::draw_snapshot(*device, renderer, runtime::folder_source(cooked.folder), snapshot, diagnostics)));
+    GALLEY_TRY_ASSIGN(const ktx::Image picture,
+                      within(options.input, bridge::draw_snapshot(*device, renderer, runtime::source_at(cooked.folder),
+                                                                  snapshot, diagnostics)));
     GALLEY_TRY_ASSIGN(const Bytes png, interchange::write_png(picture));
     GALLEY_TRY(write_file(options.output, png, {.durability = Durability::cached}));
     if (!options.graph.empty()) GALLEY_TRY(write_file(options.graph, as_bytes(renderer.graphviz())));
@@ -190,7 +189,8 @@ Action render_command(CLI::App& command) {
     const auto options = std::make_shared<Options>();
     bridge::SnapshotOptions& snapshot = options->snapshot;
     command.description("Draw a model or a scene to a PNG");
-    command.add_option("INPUT", options->input, "A source file, a source folder or a cooked folder")->required();
+    command.add_option("INPUT", options->input, "A source file, a source folder, a cooked folder or a pack")
+        ->required();
     command.add_option("ASSET", snapshot.model, "The name of the model or scene, if there are several");
     command.add_option("-o,--output", options->output, "The PNG to write")->required();
     add_camera_options(command, snapshot);

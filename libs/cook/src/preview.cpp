@@ -50,7 +50,7 @@ bool is_cooked_folder(const fs::path& path) {
 }
 
 Result<Preview> cook_for_preview(const fs::path& input, Target target) {
-    if (is_cooked_folder(input)) return Preview{.folder = input};
+    if (is_cooked_folder(input) || extension_of(input.string()) == ".gpak") return Preview{.folder = input};
     std::error_code error;
     const bool is_folder = fs::is_directory(fs::status(input, error));
     if (error) return read_failure(input, error.value());

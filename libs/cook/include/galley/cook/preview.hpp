@@ -12,7 +12,7 @@
 namespace galley::cook {
 
 struct Preview {
-    /// A cooked folder.
+    /// A cooked folder, or the pack that the input was: for `runtime::source_at`.
     std::filesystem::path folder{};
     /// The name of the asset that a source file became. Empty if the input was a folder.
     std::string asset{};
@@ -24,7 +24,7 @@ struct Preview {
 
 [[nodiscard]] bool is_cooked_folder(const std::filesystem::path& path);
 
-/// A cooked folder is given back as it is. A source folder, or just one source file with what it needs, is cooked into
+/// Cooked data is given back as it is. A source folder, or just one source file with what it needs, is cooked into
 /// a temporary folder, and nothing is written beside the sources. A file in a project is cooked with that project's
 /// settings and name; any other may refer to files under its own folder, or under the working folder if it lies there.
 [[nodiscard]] Result<Preview> cook_for_preview(const std::filesystem::path& input, Target target = Target::desktop);
