@@ -225,3 +225,10 @@ Result<Adapter> choose_adapter(const Instance& instance) {
 }
 
 }  // namespace galley::gpu
+
+#ifdef __SANITIZE_ADDRESS__
+/// Lavapipe leaks a little, partly through LLVM, and the loader has unloaded it by the time that leaks are listed.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+    return "leak:libLLVM\nleak:<unknown module>\n";
+}
+#endif
