@@ -69,8 +69,9 @@ Prop upper_deck() {
 Prop shelf() {
     Prop prop("Shelf");
     prop.add(oak, box({1.3f, 0.045f, 0.26f}), {.at = {0, -0.022f, 0.13f}});
-    for (const float x : {-0.45f, 0.45f})
+    for (const float x : {-0.45f, 0.45f}) {
         prop.add(dark_oak, box({0.04f, 0.28f, 0.04f}), {.at = {x, -0.13f, 0.1f}, .turn_deg = {45, 0, 0}});
+    }
     return prop;
 }
 

@@ -67,8 +67,9 @@ std::uint32_t Model::place(const Prop& prop, const Pose& pose, std::uint32_t par
     const auto [mesh, is_new] = meshes_.try_emplace(prop.name_);
     if (is_new) {
         Json primitives;
-        for (const auto& [name, part] : prop.parts_)
+        for (const auto& [name, part] : prop.parts_) {
             primitives.push_back(gltf.primitive(part.geometry, material_index(part.material)));
+        }
         mesh->second = gltf.add("meshes", {{"name", prop.name_}, {"primitives", std::move(primitives)}});
     }
     const std::uint32_t node = add_node(prop.name_, pose, parent);

@@ -18,8 +18,9 @@ glm::vec3 around(float angle_deg, float radius, float height) {
 /// A block whose courses of brick lie level and meet those of every other.
 void add_brickwork(Prop& prop, const glm::vec3& from, const glm::vec3& to) {
     Primitive block = posed(box(to - from, 0.012f), {.translation = (from + to) / 2.0f});
-    for (std::size_t i = 0; i < block.positions.size(); ++i)
+    for (std::size_t i = 0; i < block.positions.size(); ++i) {
         block.uv_sets[0][i] = {block.positions[i].x + block.positions[i].z, -block.positions[i].y};
+    }
     prop.add(brick, block, {}, Tiling::aligned);
 }
 
@@ -42,8 +43,9 @@ Primitive tongue_of_flame() {
 Prop barrel() {
     const auto radius = [](float height) { return 0.34f - 0.36f * (height - 0.45f) * (height - 0.45f); };
     std::vector<glm::vec2> stave;
-    for (const float height : {0.0f, 0.15f, 0.3f, 0.45f, 0.6f, 0.75f, 0.9f, 0.9f})
+    for (const float height : {0.0f, 0.15f, 0.3f, 0.45f, 0.6f, 0.75f, 0.9f, 0.9f}) {
         stave.emplace_back(radius(height), height);
+    }
     stave.append_range(std::vector<glm::vec2>{{0.24f, 0.9f}, {0.24f, 0.9f}, {0.25f, 0.84f}});
 
     Prop prop("Barrel");
@@ -72,9 +74,10 @@ Prop crate() {
     for (const float side : {0.0f, 90.0f, 180.0f, 270.0f}) {
         prop.add(dark_oak, box({0.075f, 0.6f, 0.075f}), {.at = around(side + 45, 0.375f, 0.3f)});
         prop.add(dark_oak, box({0.02f, 0.66f, 0.07f}), {.at = around(side, 0.28f, 0.3f), .turn_deg = {45, side, 0}});
-        for (const float height : {0.035f, 0.56f})
+        for (const float height : {0.035f, 0.56f}) {
             prop.add(dark_oak, box({0.06f, 0.07f, 0.47f}),
                      {.at = around(side, 0.268f, height), .turn_deg = {0, side, 0}});
+        }
     }
     return prop;
 }
@@ -110,9 +113,10 @@ Prop table() {
     Prop prop("Table");
     for (const float z : {-0.24f, 0.0f, 0.24f}) prop.add(oak, box({1.4f, 0.06f, 0.235f}, 0.01f), {.at = {0, 0.73f, z}});
     for (const float x : {-0.52f, 0.52f}) {
-        for (const float lean : {-36.0f, 36.0f})
+        for (const float lean : {-36.0f, 36.0f}) {
             prop.add(dark_oak, box({0.06f, 0.86f, 0.08f}),
                      {.at = {x + lean / 1200, 0.34f, 0}, .turn_deg = {lean, 0, 0}});
+        }
     }
     prop.add(dark_oak, box({1.25f, 0.06f, 0.06f}), {.at = {0, 0.34f, 0}});
     return prop;
@@ -134,8 +138,9 @@ Prop pot() {
                             {0.2f, 0.08f},
                             {0, 0.04f}},
                            28));
-    for (const float side : {0.0f, 180.0f})
+    for (const float side : {0.0f, 180.0f}) {
         prop.add(brass, ring(0.06f, 0.018f, 12), {.at = around(side, 0.325f, 0.3f), .turn_deg = {0, side, 102}});
+    }
     return prop;
 }
 
@@ -223,9 +228,10 @@ Prop cheese() {
     Prop prop("Cheese");
     prop.add(rind, lathe({{0.14f, 0}, {0.16f, 0.025f}, {0.16f, 0.085f}, {0.14f, 0.11f}, {0.12f, 0.11f}, {0, 0.11f}}, 18,
                          300));
-    for (const float cut : {0.0f, 300.0f})
+    for (const float cut : {0.0f, 300.0f}) {
         prop.add(rind, box({0.158f, 0.11f, 0.03f}, 0.014f),
                  {.at = around(cut + (cut == 0 ? 5.0f : -5.0f), 0.079f, 0.055f), .turn_deg = {0, cut, 0}});
+    }
     return prop;
 }
 
@@ -234,8 +240,9 @@ Prop loaf() {
     constexpr Material crumb{.name = "Crumb", .color = {0.85f, 0.62f, 0.33f}};
     Prop prop("Loaf");
     prop.add(crust, rod({-0.1f, 0.045f, 0}, {0.1f, 0.045f, 0}, 0.065f, 0.065f, 12));
-    for (const float x : {-0.07f, 0.0f, 0.07f})
+    for (const float x : {-0.07f, 0.0f, 0.07f}) {
         prop.add(crumb, ball(0.058f, 8), {.at = {x, 0.057f, 0}, .turn_deg = {0, 25, 0}, .scale = {0.35f, 1, 1}});
+    }
     return prop;
 }
 
@@ -251,8 +258,9 @@ void add_lantern(Model& model, const Pose& pose, float chain_m) {
                            {0, -0.06f}}));
     prop.add(brass,
              lathe({{0, -0.4f}, {0.075f, -0.4f}, {0.075f, -0.4f}, {0.075f, -0.375f}, {0.05f, -0.36f}, {0, -0.36f}}));
-    for (const float side : {45.0f, 135.0f, 225.0f, 315.0f})
+    for (const float side : {45.0f, 135.0f, 225.0f, 315.0f}) {
         prop.add(brass, rod(around(side, 0.07f, -0.38f), around(side, 0.09f, -0.15f), 0.004f, 0.004f, 4));
+    }
     prop.add(flame, ball(0.05f), {.at = {0, -0.29f, 0}, .scale = {1, 1.4f, 1}});
     const std::uint32_t node = model.place(prop, pose);
     model.add_lamp("Lantern light", {0, -0.205f, 0}, {1, 0.56f, 0.22f}, 11, node);
@@ -289,8 +297,9 @@ void add_brazier(Model& model, const Pose& pose) {
     Prop prop("Brazier");
     prop.add(iron, lathe({{0, 0.03f}, {0.24f, 0.04f}, {0.32f, 0.12f}, {0.3f, 0.12f}, {0, 0.08f}}));
     prop.add(iron, ring(0.25f, 0.03f), {.at = {0, 0.36f, 0}});
-    for (const float side : {45.0f, 135.0f, 225.0f, 315.0f})
+    for (const float side : {45.0f, 135.0f, 225.0f, 315.0f}) {
         prop.add(iron, rod(around(side, 0.36f, 0), around(side, 0.25f, 0.36f), 0.018f, 0.015f, 6));
+    }
     add_coals(prop, {0, 0.1f, 0}, 0.24f);
     model.add_lamp("Coals", {0, 0.22f, 0.05f}, firelight, 1, model.place(prop, pose));
 }

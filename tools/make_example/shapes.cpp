@@ -125,8 +125,9 @@ Primitive rod(const glm::vec3& from, const glm::vec3& to, float from_radius, flo
 }
 
 Primitive posed(Primitive shape, const Transform& transform) {
-    for (glm::vec3& position : shape.positions)
+    for (glm::vec3& position : shape.positions) {
         position = transform.translation + transform.rotation * (transform.scale * position);
+    }
     for (glm::vec3& normal : shape.normals) normal = glm::normalize(transform.rotation * (normal / transform.scale));
     return shape;
 }

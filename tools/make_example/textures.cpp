@@ -50,7 +50,7 @@ float noise(glm::vec2 uv, glm::ivec2 cells, int seed, int octaves = 1) {
 }
 
 /// Growth rings that wander along U, over fine fibres.
-Texel oak(glm::vec2 uv) {
+Texel oak_at(glm::vec2 uv) {
     const float rings = glm::fract(14 * uv.y + 5 * noise(uv, {2, 5}, 1, 3));
     const float late_wood = glm::smoothstep(0.45f, 0.9f, rings) * glm::smoothstep(1.0f, 0.9f, rings);
     const float fibres = noise(uv, {6, 110}, 2, 2);
@@ -62,7 +62,7 @@ Texel oak(glm::vec2 uv) {
             .occlusion = 1 - 0.25f * late_wood};
 }
 
-Texel brick(glm::vec2 uv) {
+Texel brick_at(glm::vec2 uv) {
     constexpr glm::ivec2 bricks(4, 10);
     glm::vec2 at = uv * glm::vec2(bricks);
     at.x += 0.5f * std::floor(at.y);
@@ -72,15 +72,15 @@ Texel brick(glm::vec2 uv) {
     const float firing = cell_value(glm::floor(at), bricks, 5);
     const glm::vec3 clay =
         glm::mix(glm::vec3(0.72f, 0.36f, 0.23f), glm::vec3(0.45f, 0.22f, 0.17f), firing) * (0.8f + 0.4f * grit);
-    const float soot = 0.65f + 0.5f * noise(uv, {3, 3}, 6, 3);
-    return {.color = soot * glm::mix(glm::vec3(0.55f, 0.5f, 0.44f), clay, glm::smoothstep(0.1f, 0.5f, face)),
+    const float grime = 0.65f + 0.5f * noise(uv, {3, 3}, 6, 3);
+    return {.color = grime * glm::mix(glm::vec3(0.55f, 0.5f, 0.44f), clay, glm::smoothstep(0.1f, 0.5f, face)),
             .height = 0.007f * face + 0.004f * grit,
             .roughness = 0.95f - 0.15f * face,
             .occlusion = 0.45f + 0.55f * face};
 }
 
 /// Hammered: a shallow dent about a point in each cell. The material gives it its hue.
-Texel metal(glm::vec2 uv) {
+Texel metal_at(glm::vec2 uv) {
     constexpr glm::ivec2 dents(12, 12);
     const glm::vec2 at = uv * glm::vec2(dents);
     float nearest = 2;
@@ -96,7 +96,7 @@ Texel metal(glm::vec2 uv) {
 }
 
 /// A plain weave, undyed.
-Texel cloth(glm::vec2 uv) {
+Texel cloth_at(glm::vec2 uv) {
     const float weave = 0.5f + 0.5f * std::sin(tau * 16 * uv.x) * std::sin(tau * 16 * uv.y);
     const float slubs = (noise(uv, {32, 3}, 10) + noise(uv, {3, 32}, 11)) / 2;
     return {.color = glm::vec3(0.82f + 0.08f * weave + 0.1f * slubs),
@@ -107,8 +107,9 @@ Texel cloth(glm::vec2 uv) {
 void write_jpeg(const std::filesystem::path& path, const std::vector<glm::vec3>& colors, int side) {
     std::vector<unsigned char> rgb;
     for (const glm::vec3& color : colors) {
-        for (int i = 0; i < 3; ++i)
+        for (int i = 0; i < 3; ++i) {
             rgb.push_back(static_cast<unsigned char>(std::lround(255 * glm::clamp(color[i], 0.0f, 1.0f))));
+        }
     }
     const std::unique_ptr<void, void (*)(tjhandle)> encoder(tj3Init(TJINIT_COMPRESS), tj3Destroy);
     tj3Set(encoder.get(), TJPARAM_QUALITY, 88);
@@ -127,8 +128,9 @@ void write_jpeg(const std::filesystem::path& path, const std::vector<glm::vec3>&
 void write_maps(const std::filesystem::path& stem, int side, Texel (*surface)(glm::vec2)) {
     std::vector<Texel> texels;
     texels.reserve(static_cast<std::size_t>(side) * side);
-    for (int i = 0; i < side * side; ++i)
+    for (int i = 0; i < side * side; ++i) {
         texels.push_back(surface((glm::vec2(i % side, i / side) + 0.5f) / static_cast<float>(side)));
+    }
     const auto height = [&](int x, int y) {
         return texels[(y + side) % side * side + (x + side) % side].height * static_cast<float>(side);
     };
@@ -153,10 +155,10 @@ void write_maps(const std::filesystem::path& stem, int side, Texel (*surface)(gl
 }  // namespace
 
 void write_textures(const std::filesystem::path& folder) {
-    write_maps(folder / "oak", 512, oak);
-    write_maps(folder / "brick", 512, brick);
-    write_maps(folder / "metal", 256, metal);
-    write_maps(folder / "cloth", 128, cloth);
+    write_maps(folder / "oak", 512, oak_at);
+    write_maps(folder / "brick", 512, brick_at);
+    write_maps(folder / "metal", 256, metal_at);
+    write_maps(folder / "cloth", 128, cloth_at);
 }
 
 }  // namespace galley::example

@@ -55,16 +55,18 @@ public:
 
     KeyframeClip build() {
         for (const aiNodeAnim* keys : std::span(source_.mChannels, source_.mNumChannels)) add_transform(*keys);
-        for (const aiMeshMorphAnim* keys : std::span(source_.mMorphMeshChannels, source_.mNumMorphMeshChannels))
+        for (const aiMeshMorphAnim* keys : std::span(source_.mMorphMeshChannels, source_.mNumMorphMeshChannels)) {
             add_weights(*keys);
+        }
         if (std::ranges::any_of(clip_.channels,
                                 [&](const KeyframeChannel& channel) { return skips_frames(channel); })) {
             converter_.context.warn(
                 codes::model_approximated, place_,
                 "its keys are joined by straight lines; to keep their curves, bake the animation on export");
         }
-        if (clip_.channels.empty())
+        if (clip_.channels.empty()) {
             converter_.context.warn(codes::model_dropped, place_, "dropped: the clip moves nothing");
+        }
         return std::move(clip_);
     }
 

@@ -35,7 +35,7 @@ public:
     bool attachStream(Assimp::LogStream* /*stream*/, unsigned /*severity*/) override { return false; }
     bool detachStream(Assimp::LogStream* /*stream*/, unsigned /*severity*/) override { return false; }
 
-private:
+protected:
     void OnDebug(const char* /*message*/) override {}
     void OnVerboseDebug(const char* /*message*/) override {}
     void OnInfo(const char* /*message*/) override {}
@@ -58,6 +58,7 @@ private:
         context_.warn(codes::model_dropped, std::string(), "Assimp: {}", utf8_name(text));
     }
 
+private:
     ImportContext& context_;
 };
 
@@ -112,8 +113,9 @@ Result<const aiScene*> parse(Assimp::Importer& importer, const SharedBytes& file
         importer.ReadFileFromMemory(file.data(), file.size(), steps, format == Format::fbx ? "fbx" : "obj");
     Assimp::DefaultLogger::kill();
     // Assimp skips every line that it does not know, so any bytes at all pass for an empty OBJ file.
-    if (scene && format == Format::obj && !scene->HasMeshes())
+    if (scene && format == Format::obj && !scene->HasMeshes()) {
         return fail(codes::model_malformed, "it is not a Wavefront OBJ file, or has no vertices");
+    }
     if (scene && scene->mRootNode) return scene;
     const std::string_view cause = importer.GetErrorString();
     if (cause.contains("bad_alloc")) return std::unexpected(out_of_memory());

@@ -21,8 +21,9 @@ public:
 
     [[nodiscard]] std::optional<glm::vec3> color(const char* key, unsigned type, unsigned index) const {
         aiColor3D value;
-        if (source_.Get(key, type, index, value) != aiReturn_SUCCESS || !std::isfinite(value.r + value.g + value.b))
+        if (source_.Get(key, type, index, value) != aiReturn_SUCCESS || !std::isfinite(value.r + value.g + value.b)) {
             return std::nullopt;
+        }
         return glm::max(glm::vec3(value.r, value.g, value.b), 0.0f);
     }
 
@@ -40,9 +41,10 @@ public:
             by_blender_ ? number(AI_MATKEY_REFLECTIVITY) : number(AI_MATKEY_METALLIC_FACTOR);
         std::optional<float> roughness = metallic ? number(AI_MATKEY_ROUGHNESS_FACTOR) : std::nullopt;
         if (!metallic) metallic = raw({"3dsMax|main|metalness", "3dsMax|Parameters|metalness", "Maya|metalness"});
-        if (!roughness)
+        if (!roughness) {
             roughness = raw({"3dsMax|main|roughness", "3dsMax|main|glossiness", "3dsMax|Parameters|roughness",
                              "Maya|specularRoughness"});
+        }
         to.metallic = std::min(metallic.value_or(0), 1.0f);
         to.roughness = std::min(roughness.value_or(1), 1.0f);
         if (roughness && max_uses_glossiness()) to.roughness = 1 - to.roughness;
@@ -113,8 +115,9 @@ private:
         const glm::vec2 offset(transform.mTranslation.x, transform.mTranslation.y);
         const glm::vec2 scale(transform.mScaling.x, transform.mScaling.y);
         converter.require_finite(std::vector{offset, scale}, place);
-        if (transform.mRotation != 0)
+        if (transform.mRotation != 0) {
             converter.context.warn(codes::model_dropped, place, "the rotation of a map was dropped");
+        }
 
         Map map{.use = use_of(type),
                 .path = utf8_name(view(path)),
@@ -145,10 +148,12 @@ SourceImage embedded_image(const aiTexture& texture) {
 
 std::vector<Material> convert_materials(Converter& converter) {
     const aiScene& scene = converter.scene;
-    for (const aiTexture* texture : std::span(scene.mTextures, scene.mNumTextures))
+    for (const aiTexture* texture : std::span(scene.mTextures, scene.mNumTextures)) {
         converter.model.images.push_back(embedded_image(*texture));
+    }
     aiString generator;
-    const bool by_blender = scene.mMetaData && scene.mMetaData->Get(AI_METADATA_SOURCE_GENERATOR, generator) &&
+    const bool by_blender = scene.mMetaData != nullptr &&
+                            scene.mMetaData->Get(AI_METADATA_SOURCE_GENERATOR, generator) &&
                             view(generator).starts_with("Blender");
 
     std::vector<Material> materials;

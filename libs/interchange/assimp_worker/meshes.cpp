@@ -85,8 +85,9 @@ private:
             if (corners.size() == 3 && space_.mirrors()) std::swap(list.back(), list[list.size() - 2]);
         }
         // An OBJ file with vertices alone is a point cloud.
-        for (std::uint32_t vertex = 0; source.mNumFaces == 0 && vertex < source.mNumVertices; ++vertex)
+        for (std::uint32_t vertex = 0; source.mNumFaces == 0 && vertex < source.mNumVertices; ++vertex) {
             lists.back().push_back(vertex);
+        }
         return lists;
     }
 
@@ -113,8 +114,9 @@ private:
         repair(primitive.tangents);
         repair(primitive.colors);
         for (glm::vec4& color : primitive.colors) color = glm::clamp(color, 0.0f, 1.0f);
-        if (source.GetNumColorChannels() > 1)
+        if (source.GetNumColorChannels() > 1) {
             context_.warn(codes::model_dropped, place_, "only its first set of vertex colours was kept");
+        }
         return primitive;
     }
 
@@ -134,13 +136,15 @@ private:
             MorphTarget& target = primitive.morph_targets.emplace_back();
             const std::size_t count = std::min(shape->mNumVertices, source.mNumVertices);
             target.positions.resize(source.mNumVertices);
-            for (std::size_t i = 0; shape->mVertices && i < count; ++i)
+            for (std::size_t i = 0; shape->mVertices && i < count; ++i) {
                 target.positions[i] = space_.position(shape->mVertices[i] - source.mVertices[i]);
+            }
             converter_.require_finite(target.positions, place_);
             if (!shape->mNormals || !source.mNormals) continue;
             target.normals.resize(source.mNumVertices);
-            for (std::size_t i = 0; i < count; ++i)
+            for (std::size_t i = 0; i < count; ++i) {
                 target.normals[i] = space_.direction(shape->mNormals[i] - source.mNormals[i]);
+            }
             repair(target.normals);
         }
     }
@@ -177,8 +181,9 @@ private:
         for (std::uint32_t vertex = 0; vertex < counts.size(); ++vertex) {
             most = std::max(most, counts[vertex]);
             // In FBX a vertex that no bone holds stays with its mesh's node.
-            if (std::exchange(counts[vertex], 0) == 0)
+            if (std::exchange(counts[vertex], 0) == 0) {
                 influences.push_back({.vertex = vertex, .joint = joint_for(node_, glm::mat4(1.0f)), .weight = 1});
+            }
         }
         primitive.influences = (most + 3) / 4 * 4;
         if (!context_.reserve(place_, counts.size(), std::uint64_t{6} * primitive.influences)) return;

@@ -32,12 +32,15 @@ Space read_space(const aiScene& scene, ImportContext& context) {
         }
         space.axes[theirs][ours] = setting(scene, names[ours] + "Sign", 1) < 0 ? -1.0f : 1.0f;
     }
-    if (!std::isnormal(space.metres_per_unit) || space.metres_per_unit < 0)
+    if (!std::isnormal(space.metres_per_unit) || space.metres_per_unit < 0) {
         context.malformed(place, "its unit has no length");
-    if (space.metres_per_unit != 1)
+    }
+    if (space.metres_per_unit != 1) {
         context.note(codes::model_converted, place, "units of {} m became metres", space.metres_per_unit);
-    if (space.axes != glm::mat3(1.0f))
+    }
+    if (space.axes != glm::mat3(1.0f)) {
         context.note(codes::model_converted, place, "its axes became right-handed with +Y up");
+    }
     return space;
 }
 
@@ -89,7 +92,8 @@ std::string extras_of(const aiNode& node) {
         const std::string_view key = view(node.mMetaData->mKeys[i]);
         if (std::ranges::any_of(standard, [&](std::string_view start) { return key.starts_with(start); })) continue;
         nlohmann::json value = to_json(node.mMetaData->mValues[i]);
-        if (!value.is_null() && value != std::string()) extras[utf8_name(key)] = std::move(value);
+        if (!value.is_null() && !(value.is_string() && value.get_ref<const std::string&>().empty()))
+            extras[utf8_name(key)] = std::move(value);
     }
     return extras.is_null() ? std::string() : extras.dump();
 }
@@ -198,8 +202,9 @@ void convert_nodes(Converter& converter) {
             add_node(*source, parent, converter);
             parent = static_cast<std::uint32_t>(converter.model.nodes.size() - 1);
         }
-        for (unsigned child = source->mNumChildren; child > 0; --child)
+        for (unsigned child = source->mNumChildren; child > 0; --child) {
             pending.emplace_back(source->mChildren[child - 1], parent);
+        }
     }
     converter.context.check_count(std::string("the list of nodes"), converter.model.nodes.size());
 }

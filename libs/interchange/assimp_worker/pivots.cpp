@@ -118,8 +118,9 @@ void merge_pivot_nodes(SourceModel& model) {
                 !can_merge(pivot.transform, pivot_keys, node.transform, channels[index])) {
                 break;
             }
-            for (KeyframeChannel* channel : channels[index])
+            for (KeyframeChannel* channel : channels[index]) {
                 compose_keys(*channel, pivot.transform, node.transform, false);
+            }
             for (KeyframeChannel* channel : pivot_keys) {
                 compose_keys(*channel, pivot.transform, node.transform, true);
                 channel->node = index;

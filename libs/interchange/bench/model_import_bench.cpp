@@ -35,8 +35,9 @@ Primitive terrain(std::int64_t triangles) {
             grid.normals.emplace_back(0, 1, 0);
             grid.uv_sets[0].emplace_back(x, z);
             const std::uint32_t at = z * side + x;
-            if (x > 0 && z > 0)
+            if (x > 0 && z > 0) {
                 grid.indices.append_range(std::array{at, at - side, at - 1, at - 1, at - side, at - side - 1});
+            }
         }
     }
     return grid;

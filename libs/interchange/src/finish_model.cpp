@@ -186,8 +186,9 @@ Transform decompose(const glm::mat4& matrix, Place place, ImportContext& context
         exact &=
             glm::distance(glm::vec3(rebuilt[axis]), glm::vec3(matrix[axis])) <= 1e-3f * std::abs(transform.scale[axis]);
     }
-    if (!exact)
+    if (!exact) {
         context.warn(codes::model_approximated, place, "its shear was lost: a node can only move, turn and scale");
+    }
     return transform;
 }
 

@@ -18,8 +18,9 @@ SourceModel read_any_format(std::string_view name, const SharedBytes& file, Impo
     std::string extension = extension_of(name);
     if (contents.starts_with("glTF")) extension = ".glb";
     if (contents.starts_with("Kaydara FBX Binary")) extension = ".fbx";
-    if (contents.starts_with(luscn::signature) || extension == ".luscn")
+    if (contents.starts_with(luscn::signature) || extension == ".luscn") {
         return luscn::read(file, std::nullopt, context);
+    }
     if (extension == ".fbx") return classic::read(file, classic::Format::fbx, context);
     if (extension == ".obj") return classic::read(file, classic::Format::obj, context);
     return gltf::read(file, context);

@@ -81,8 +81,9 @@ Result<std::string> ImportContext::locate(Place place, std::string_view path) {
     constexpr std::string_view remedy =
         "refer to it by a relative path, inside the source folder or one of the source_roots in galley.toml";
     if (is_remote(path)) return galley::fail(codes::source_remote, "{} is never fetched; {}", path, remedy);
-    if (scheme_length(path) == 1)
+    if (scheme_length(path) == 1) {
         return galley::fail(codes::source_outside_roots, "{} names a drive; {}", path, remedy);
+    }
 
     const std::string wanted = (std::filesystem::path(folder_) / with_forward_slashes(path)).lexically_normal();
     GALLEY_TRY_ASSIGN(std::string located, files_->locate(wanted));

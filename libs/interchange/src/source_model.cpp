@@ -86,8 +86,9 @@ private:
 std::vector<glm::mat4> RestPose::joint_matrices(const SourceModel& model, std::span<const glm::mat4> world) const {
     if (skin == no_index) return {};
     std::vector<glm::mat4> matrices = model.skins[skin].inverse_bind_matrices;
-    for (std::size_t joint = 0; joint < matrices.size(); ++joint)
+    for (std::size_t joint = 0; joint < matrices.size(); ++joint) {
         matrices[joint] = world[model.skins[skin].joints[joint]] * matrices[joint];
+    }
     return matrices;
 }
 
@@ -103,8 +104,9 @@ std::vector<glm::vec3> morphed(std::vector<glm::vec3> stream, const Primitive& p
     for (std::size_t target = 0; target < weights.size(); ++target) {
         const std::vector<glm::vec3>& moves = primitive.morph_targets[target].*deltas;
         if (weights[target] == 0 || moves.empty()) continue;
-        for (std::size_t vertex = 0; vertex < stream.size(); ++vertex)
+        for (std::size_t vertex = 0; vertex < stream.size(); ++vertex) {
             stream[vertex] += weights[target] * moves[vertex];
+        }
     }
     return stream;
 }

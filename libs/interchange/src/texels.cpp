@@ -62,10 +62,12 @@ ktx::FloatImage resized(const ktx::FloatImage& image, std::uint32_t width, std::
 }
 
 SrgbTables::SrgbTables() : encoded_(steps + 1) {
-    for (std::size_t code = 0; code < linear_.size(); ++code)
+    for (std::size_t code = 0; code < linear_.size(); ++code) {
         linear_[code] = ktx::srgb_to_linear(static_cast<float>(code) / 255);
-    for (std::size_t step = 0; step <= steps; ++step)
+    }
+    for (std::size_t step = 0; step <= steps; ++step) {
         encoded_[step] = to_byte(ktx::linear_to_srgb(static_cast<float>(step) / steps));
+    }
 }
 
 std::uint8_t normal_z(std::uint8_t x, std::uint8_t y) {

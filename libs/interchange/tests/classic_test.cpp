@@ -210,8 +210,9 @@ SourceModel at_end_of_clip(SourceModel model) {
         const auto end = channel.values.end();
         if (channel.property == AnimatedProperty::translation) transform.translation = {end[-3], end[-2], end[-1]};
         if (channel.property == AnimatedProperty::scale) transform.scale = {end[-3], end[-2], end[-1]};
-        if (channel.property == AnimatedProperty::rotation)
+        if (channel.property == AnimatedProperty::rotation) {
             transform.rotation = glm::quat::wxyz(end[-1], end[-4], end[-3], end[-2]);
+        }
     }
     return model;
 }

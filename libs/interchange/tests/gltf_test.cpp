@@ -306,8 +306,9 @@ TEST_F(Gltf, EveryMaterialParameterAndMapIsKept) {
             "KHR_materials_anisotropy": {"anisotropyStrength": 0.75, "anisotropyRotation": -1, "anisotropyTexture": {"index": 16}}}})");
     for (const auto& [name, value] : material["extensions"].items()) gltf.use_extension(name, true);
     gltf.add("materials", material);
-    for (std::size_t slot = 0; slot < map_slot_count; ++slot)
+    for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
         gltf.add_texture(gltf.add_image(as_bytes(formatted("image {}", slot))));
+    }
 
     const SourceModel model = must(load());
     EXPECT_EQ(model.materials.at(0).parameters, (MaterialParameters{.base_color = {0, 1, 0, 1},

@@ -21,11 +21,13 @@ public:
     Bundle(std::uint32_t version, bool full) : version_(version), full_(full) {
         bytes.append_range(as_bytes(std::string_view("LUSCN01\0", 8)));
         put("version", version);
-        put("counts", 1U, 1U, full ? (version >= 6 ? 2U : 1U) : 0U, full ? 2U : 1U);
+        const std::uint32_t textures = version >= 6 ? 2 : 1;
+        put("counts", 1U, 1U, full ? textures : 0U, full ? 2U : 1U);
         put("camera", 0.0f, 0.0f, 5.0f, 0.0f, 0.0f, 1.0f, 0.0f, 1.0f, 0.0f, 0.75f);
         if (full) put("texture", 1U, 1U, 4U, 0x80302010U);
         if (full && version >= 6) put("surface", 1U, 1U, 4U, 0x4020e680U);
         put_material();
+        put_later_material_fields();
         put("mesh", 3U, 3U);
         for (const glm::vec2& corner : {glm::vec2(0, 0), {1, 0}, {0, 1}}) {
             put("vertex", corner, 0.0f, 0.0f, 0.0f, 2.0f, corner);
@@ -61,6 +63,9 @@ private:
         if (version_ >= 2) put("wrap", 0U);
         put("factors", 0.25f, 0.5f, full_ ? glm::vec3(400, 200, 0) : glm::vec3(0.0f));
         if (version_ >= 3) put("emitter", full_ ? 3U : 0U, std::uint64_t{full_ ? 77U : 0U}, full_ ? 900.0f : 0.0f);
+    }
+
+    void put_later_material_fields() {
         if (version_ >= 3) put("alpha", version_ >= 5 && full_ ? 1U : 0U);
         if (version_ >= 5) put("threshold", full_ ? 0.25f : 0.0f);
         if (version_ == 5) put("reserved", 0U);
@@ -262,8 +267,9 @@ TEST_F(Luscn, WritingFlattensAModelAndReportsWhatItCannotHold) {
     EXPECT_EQ(flat.normals, std::vector(6, glm::vec3(0, 0, 1)));
     EXPECT_EQ(flat.uv_sets.at(0).at(1), glm::vec2(3, 3));
     EXPECT_EQ(result.lights.at(0).light.kind, LightKind::directional);
-    for (const char* part : {"vertex colours", "morph targets", "no clips", "occlusion map", "KHR_materials"})
+    for (const char* part : {"vertex colours", "morph targets", "no clips", "occlusion map", "KHR_materials"}) {
         EXPECT_TRUE(reported(codes::model_dropped, part));
+    }
     for (const char* part : {"4096x1", "cut-out", "128 bytes"}) EXPECT_TRUE(reported(codes::model_approximated, part));
 
     source.nodes.at(parent).transform.scale.z = 0;

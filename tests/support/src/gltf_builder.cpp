@@ -39,8 +39,9 @@ Json range_of(const std::vector<glm::vec3>& points) {
 template <class Vector, class T>
 std::vector<Vector> influence_set(const std::vector<T>& all, std::size_t influences, std::size_t first) {
     std::vector<Vector> set;
-    for (std::size_t i = first; i < all.size(); i += influences)
+    for (std::size_t i = first; i < all.size(); i += influences) {
         set.emplace_back(all[i], all[i + 1], all[i + 2], all[i + 3]);
+    }
     return set;
 }
 

@@ -22,8 +22,9 @@ bool is_normal_map(const ktx::Image& image) {
 void move_opacity_to_alpha(ktx::Image& color, ktx::Image& opacity) {
     bool has_alpha = false;
     for (std::size_t at = 3; at < opacity.rgba.size(); at += 4) has_alpha |= opacity.rgba[at] != 255;
-    for (std::size_t at = 0; at < color.rgba.size(); at += 4)
+    for (std::size_t at = 0; at < color.rgba.size(); at += 4) {
         color.rgba[at + 3] = opacity.rgba[at + (has_alpha ? 3 : 0)];
+    }
     opacity = {};
 }
 
@@ -57,8 +58,9 @@ public:
         to.map(MapSlot::occlusion) = map(MapUse::occlusion);
         to.map(MapSlot::emissive) = map(MapUse::emissive);
         // A map that was not found must not leave the whole surface glowing.
-        if (std::ranges::contains(from.maps, MapUse::emissive, &Map::use))
+        if (std::ranges::contains(from.maps, MapUse::emissive, &Map::use)) {
             to.parameters.emissive = glm::vec3(map(MapUse::emissive) ? 1 : 0);
+        }
         return to;
     }
 

@@ -173,8 +173,9 @@ private:
 
     void read_exponent(float exponent) {
         if (!by_blender_) material_->phong_exponent = exponent;
-        if (by_blender_ && !has_roughness_)
+        if (by_blender_ && !has_roughness_) {
             material_->parameters.roughness = 1 - std::sqrt(std::min(exponent / 1000, 1.0f));
+        }
     }
 
     /// Exporters disagree on which way `Tr` runs, so `d` wins where there are both.

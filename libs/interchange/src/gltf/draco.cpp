@@ -38,7 +38,7 @@ std::unique_ptr<draco::Mesh> decode_mesh(const Json& extension, Reader& reader) 
     const SharedBytes bytes = reader.buffers.view(extension["bufferView"]).bytes;
     if (reader.context.failed()) return nullptr;
     draco::DecoderBuffer stream;
-    stream.Init(as_text(bytes).data(), bytes.size());
+    stream.Init(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     constexpr std::uint64_t working_bytes_each = 24;
     if (!reader.context.reserve(extension, reader.context.take(extension, claimed_elements(stream)),
                                 working_bytes_each)) {

@@ -215,9 +215,8 @@ bool Json::is_object() const {
 }
 
 bool Json::is_array_of_text() const {
-    dom::array array;
-    return present_ && unpack(element_).get(array) == simdjson::SUCCESS &&
-           std::all_of(array.begin(), array.end(), [](dom::element item) { return item.is_string(); });
+    return present_ && unpack(element_).is_array() &&
+           std::ranges::all_of(items(), [](const Json& item) { return unpack(item.element_).is_string(); });
 }
 
 }  // namespace galley::interchange::gltf

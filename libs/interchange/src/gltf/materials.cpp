@@ -80,8 +80,9 @@ private:
     MapSampling read_placement(const Json& info) {
         const Json transform = info.extension("KHR_texture_transform");
         const std::uint64_t uv_set = transform["texCoord"].whole(info["texCoord"].whole());
-        if (uv_set > std::numeric_limits<std::uint8_t>::max())
+        if (uv_set > std::numeric_limits<std::uint8_t>::max()) {
             context_.malformed(info, "there is no UV set {}", uv_set);
+        }
         MapSampling sampling{.uv_set = static_cast<std::uint8_t>(uv_set)};
         transform["offset"].read(sampling.transform.offset);
         transform["rotation"].read(sampling.transform.rotation_rad);

@@ -126,8 +126,9 @@ private:
 
     void make_list(const Json& object, Primitive& primitive) {
         const std::uint64_t number = object["mode"].whole(std::to_underlying(Mode::triangles));
-        if (number > std::to_underlying(Mode::triangle_fan))
+        if (number > std::to_underlying(Mode::triangle_fan)) {
             context_.malformed(object["mode"], "{} is not a mode", number);
+        }
         if (context_.failed()) return;
         const auto mode = static_cast<Mode>(number);
         primitive.topology = topology_of(mode);
@@ -195,8 +196,9 @@ private:
             const Accessor* const set_joints = attributes.take(formatted("JOINTS_{}", set));
             const Accessor* const set_weights = attributes.take(formatted("WEIGHTS_{}", set));
             if (!set_joints && !set_weights) break;
-            if (!set_joints || !set_weights)
+            if (!set_joints || !set_weights) {
                 context_.malformed(object, "JOINTS_{0} and WEIGHTS_{0} must come together", set);
+            }
             joints.push_back(stream<glm::u16vec4>(set_joints));
             weights.push_back(stream<glm::vec4>(set_weights));
         }
@@ -269,8 +271,9 @@ void match_morph_targets(const Json& object, SourceMesh& mesh, ImportContext& co
     for (const SourcePrimitive& part : mesh.primitives) count = std::max(count, part.geometry.morph_targets.size());
     mesh.morph_target_names.resize(count);
     for (SourcePrimitive& part : mesh.primitives) {
-        if (part.geometry.morph_targets.size() == count || !context.reserve(object, count, sizeof(MorphTarget)))
+        if (part.geometry.morph_targets.size() == count || !context.reserve(object, count, sizeof(MorphTarget))) {
             continue;
+        }
         context.warn(codes::model_repaired, object, "a primitive with too few morph targets was given empty ones");
         part.geometry.morph_targets.resize(count);
     }

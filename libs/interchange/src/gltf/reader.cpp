@@ -40,8 +40,9 @@ Result<Chunks> split_glb(const SharedBytes& file) {
     if (version == 1) return fail(codes::model_unsupported, version_1_message);
     if (version != 2) return fail(codes::model_unsupported, "it is GLB version {}, and Galley reads 2", version);
     const std::size_t length = word_at(file, 8);
-    if (length > file.size())
+    if (length > file.size()) {
         return fail(codes::model_malformed, "it is cut short: {} bytes of {}", file.size(), length);
+    }
 
     Chunks chunks;
     for (std::size_t at = header_size; at + chunk_header_size <= length;) {
@@ -81,9 +82,9 @@ Result<Chunks> split(const SharedBytes& file) {
 /// Major and minor.
 std::array<unsigned, 2> read_version(const Json& json, ImportContext& context) {
     const std::string_view text = json.text("2.0");
-    const char* const end = text.data() + text.size();
+    const char* const end = std::to_address(text.end());
     std::array<unsigned, 2> version{};
-    const auto major = std::from_chars(text.data(), end, version[0]);
+    const auto major = std::from_chars(std::to_address(text.begin()), end, version[0]);
     const bool whole =
         major.ec == std::errc() &&
         (major.ptr == end || (*major.ptr == '.' && std::from_chars(major.ptr + 1, end, version[1]).ec == std::errc()));

@@ -41,8 +41,9 @@ void write_optics(const Optics& optics, MaterialRecord& record) {
 
 void write_alpha(const MaterialParameters& from, MaterialRecord& record, Place place, Ledger& ledger) {
     if (from.alpha_mode == AlphaMode::opaque) return;
-    if (from.alpha_mode == AlphaMode::blend)
+    if (from.alpha_mode == AlphaMode::blend) {
         ledger.warn(codes::model_approximated, place, "its blending became a cut-out");
+    }
     // The format has no factor for alpha, so that goes into the threshold.
     const float cutoff = from.alpha_mode == AlphaMode::mask ? from.alpha_cutoff : 0.5f;
     record.cut_out = 1;
@@ -111,8 +112,9 @@ std::uint32_t MaterialWriter::surface_texture(std::uint32_t normals, std::uint32
     const auto [width, height] = std::pair(larger.width, larger.height);
     surface = resized(std::move(surface), width, height, linear);
     factors = resized(std::move(factors), width, height, linear);
-    for (std::size_t at = 0; at < surface.rgba.size(); at += 4)
+    for (std::size_t at = 0; at < surface.rgba.size(); at += 4) {
         std::copy_n(&factors.rgba[at + 1], 2, &surface.rgba[at + 2]);
+    }
     textures.push_back(std::move(surface));
     return entry->second;
 }
@@ -174,8 +176,9 @@ MaterialRecord MaterialWriter::convert(const SourceMaterial& material) {
     clamp(record.emission, 0, most_nits, "emission");
     clamp(record.normal_strength, 0, 8, "normal scale");
     if (from.double_sided) ledger_.warn(codes::model_dropped, place, "LUSCN cannot say that it is double-sided");
-    if (has_other_layers(from))
+    if (has_other_layers(from)) {
         ledger_.warn(codes::model_dropped, place, "LUSCN holds nothing of the KHR_materials extensions");
+    }
     if (kept.foreign) ledger_.note(codes::model_dropped, place, "LUSCN has no extras");
     return record;
 }

@@ -393,8 +393,9 @@ private:
                     .intensity = record.enabled != 0 ? strength : 0,
                     .range_m = record.range_m};
         if (light.kind != LightKind::spot) return light;
-        if (record.outer_cosine < 0)
+        if (record.outer_cosine < 0) {
             context_.warn(codes::model_approximated, place_, "its cone was narrowed to a hemisphere");
+        }
         // In doubles, the float result is the same from any maths library.
         light.inner_cone_rad = static_cast<float>(std::acos(std::max<double>(record.inner_cosine, 0)));
         light.outer_cone_rad = static_cast<float>(std::acos(std::max<double>(record.outer_cosine, 0)));

@@ -32,8 +32,8 @@ Result<SourceModel> read_luscn(const SharedBytes& file, const LuscnLimits& limit
 std::optional<BakeAtlas> BakeAtlas::for_triangles(std::uint64_t count) {
     if (count > most_triangles) return std::nullopt;
     BakeAtlas atlas;
-    while (atlas.width_ * atlas.width_ < 16 * count) atlas.width_ *= 2;
-    while (atlas.width_ * atlas.height_ < 16 * count) atlas.height_ *= 2;
+    while (std::uint64_t{atlas.width_} * atlas.width_ < 16 * count) atlas.width_ *= 2;
+    while (std::uint64_t{atlas.width_} * atlas.height_ < 16 * count) atlas.height_ *= 2;
     return atlas;
 }
 

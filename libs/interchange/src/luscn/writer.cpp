@@ -31,8 +31,9 @@ glm::vec3 direction_or(const glm::vec3& vector, const glm::vec3& fallback) {
 void transform_uvs(std::vector<Vertex>& vertices, const UvTransform& transform) {
     const float c = cosine(transform.rotation_rad);
     const auto s = static_cast<float>(std::sin(double{transform.rotation_rad}));
-    for (Vertex& vertex : vertices)
+    for (Vertex& vertex : vertices) {
         vertex.uv = glm::mat2(c, -s, s, c) * (vertex.uv * transform.scale) + transform.offset;
+    }
 }
 
 std::vector<Vertex> posed_vertices(const Primitive& primitive, std::span<const float> weights,
@@ -65,8 +66,9 @@ void add_flat_normals(Mesh& mesh) {
     if (std::ranges::none_of(mesh.vertices, lacks_normal)) return;
     std::vector<Vertex> corners;
     corners.reserve(mesh.indices.size());
-    for (std::uint32_t& index : mesh.indices)
+    for (std::uint32_t& index : mesh.indices) {
         corners.push_back(mesh.vertices[std::exchange(index, static_cast<std::uint32_t>(corners.size()))]);
+    }
     for (std::size_t first = 0; first < corners.size(); first += 3) {
         const std::span face = std::span(corners).subspan(first, 3);
         const glm::vec3 normal = direction_or(
@@ -85,8 +87,9 @@ public:
 
     Bytes write() {
         for (const std::uint32_t index : scene_nodes(model_, model_.default_scene)) add_node(index);
-        if (objects_.empty())
+        if (objects_.empty()) {
             ledger_.fail(codes::model_empty, nowhere_, "it shows no triangles, and a LUSCN file needs some");
+        }
         if (ledger_.failed()) return {};
         if (!has_camera_) frame_scene();
         const auto always = [](const auto& /*record*/) { return true; };
@@ -97,8 +100,9 @@ public:
 
         if (!model_.clips.empty()) ledger_.warn(codes::model_dropped, nowhere_, "LUSCN has no clips");
         if (!model_.variants.empty()) ledger_.warn(codes::model_dropped, nowhere_, "LUSCN has no material variants");
-        if (model_.scenes.size() > 1)
+        if (model_.scenes.size() > 1) {
             ledger_.warn(codes::model_dropped, nowhere_, "only the default scene was written");
+        }
         append_geometry();
         append_lighting();
         check(file_.size(), limits_.file_bytes, "bytes");
@@ -115,8 +119,9 @@ private:
         const std::string place = named("node", node.name);
         const Kept kept(node.extras);
         if (kept.foreign) ledger_.note(codes::model_dropped, place, "LUSCN has no extras");
-        if (node.parent != no_index)
+        if (node.parent != no_index) {
             ledger_.note(codes::model_converted, place, "placed by itself: LUSCN has no hierarchy");
+        }
         if (node.mesh != no_index) add_objects(node, world_[index], kept.id, place);
         if (node.light != no_index) add_light(model_.lights[node.light].light, world_[index], kept, place);
         if (node.camera != no_index) add_camera(model_.cameras[node.camera].camera, world_[index], kept, place);
@@ -145,8 +150,9 @@ private:
         const std::vector<glm::mat4> joints = pose.joint_matrices(model_, world_);
         std::vector<ObjectRecord> objects;
         for (const auto& [primitive, material, variants] : source.primitives) {
-            if (primitive.topology != Topology::triangles)
+            if (primitive.topology != Topology::triangles) {
                 ledger_.warn(codes::model_dropped, place, "LUSCN has no lines or points");
+            }
             if (primitive.topology != Topology::triangles || ledger_.failed()) continue;
             if (!primitive.colors.empty()) ledger_.warn(codes::model_dropped, place, "LUSCN has no vertex colours");
             if (primitive.uv_sets.size() > 1) ledger_.warn(codes::model_dropped, place, "LUSCN has only one UV set");
@@ -288,8 +294,9 @@ private:
                               .height = sky.height,
                               .color = in_range(model_.environment.color)});
         append(lights_);
-        for (std::size_t at = 0; at < sky.rgba.size(); at += 4)
+        for (std::size_t at = 0; at < sky.rgba.size(); at += 4) {
             append(in_range({sky.rgba[at], sky.rgba[at + 1], sky.rgba[at + 2]}));
+        }
         if (clipped) ledger_.warn(codes::model_approximated, place, "it was clipped to 10,000 nits");
     }
 
