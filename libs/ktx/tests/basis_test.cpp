@@ -59,7 +59,7 @@ struct Etc1sTexture {
         rest = rest.subspan(slices.size());
         return testing::painted_image(width, layout.level_height(level), [&](std::uint32_t x, std::uint32_t y) {
             const auto value = [&](std::size_t slice, std::size_t channel) {
-                const Etc1sBlock block = slices[slice * count + y / 4 * ((width + 3) / 4) + x / 4];
+                const Etc1sBlock block = slices[slice * count + std::size_t{y / 4} * ((width + 3) / 4) + x / 4];
                 const std::uint32_t selector = codebooks.selectors[block.selector] >> (y % 4 * 8 + x % 4 * 2) & 3;
                 return static_cast<std::uint8_t>(codebooks.endpoints[block.endpoint].value(channel, selector));
             };
@@ -99,8 +99,9 @@ Image sampled(const Texture& texture) {
         const std::uint64_t last = std::byteswap(words[size / 8 - 1]);
         const std::uint32_t texel = x % 4 * 4 + y % 4;
         const auto rgba8 = [](auto... values) { return testing::Rgba{static_cast<std::uint8_t>(values)...}; };
-        if (layout.format == Format::eac_rg11_unorm)
+        if (layout.format == Format::eac_rg11_unorm) {
             return rgba8(eac_value(first, texel), eac_value(last, texel), 0, 255);
+        }
         return rgba8(etc2_value(last, texel, 0), etc2_value(last, texel, 1), etc2_value(last, texel, 2),
                      size == 16 ? eac_value(first, texel) : 255);
     });
@@ -113,7 +114,7 @@ SharedBytes corpus_file(const std::string& name) {
 TEST(Huffman, SymbolsOfAnySkewComeBack) {
     // Doubling counts would need codes far longer than 16 bits.
     std::vector<std::uint32_t> skewed(3000, 1);
-    for (std::uint32_t i = 0; i < 30; ++i) skewed[7 * i] = 1u << i;
+    for (std::uint32_t i = 0; i < 30; ++i) skewed[7UL * i] = 1u << i;
     std::fill_n(skewed.begin() + 500, 400, 0);
     for (const std::vector<std::uint32_t>& counts : {skewed, {0, 0, 5}, std::vector<std::uint32_t>(16383, 1)}) {
         const HuffmanEncoder encoder(counts);
@@ -230,8 +231,9 @@ TEST(Decode, DecompressingKeepsEveryLevelAndTheColourSpace) {
     const Texture astc = must(Texture::read_for({.astc = true}, file));
     const Texture plain = must(decompress(astc));
     EXPECT_EQ(plain.layout(), must(Texture::read(file)).layout());
-    for (std::uint32_t level = 0; level < 4; ++level)
+    for (std::uint32_t level = 0; level < 4; ++level) {
         EXPECT_EQ(must(decode_level(plain, level)), must(decode_level(astc, level)));
+    }
     EXPECT_TRUE(failed_with(decompress(must(Texture::read_for({.etc2 = true}, file))), codes::ktx_unsupported));
 }
 

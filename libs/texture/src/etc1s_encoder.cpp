@@ -80,7 +80,7 @@ std::uint64_t block_error(const Band& band, std::size_t index, const Coding& cod
     const ktx::Etc1sEndpoint& endpoint = coding.endpoints[block.endpoint].value;
     const ktx::Etc1sSelector selector = coding.selectors[block.selector];
     int error = 0;
-    for (std::size_t c = 0; c < (band.grey ? 1 : 3); ++c) {
+    for (std::size_t c = 0; c < (band.grey ? 1u : 3u); ++c) {
         const std::array values{endpoint.value(c, 0), endpoint.value(c, 1), endpoint.value(c, 2), endpoint.value(c, 3)};
         for (std::size_t y = 0; y < height; ++y) {
             for (std::size_t i = 4 * y; i < 4 * y + width; ++i) {

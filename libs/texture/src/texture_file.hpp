@@ -40,7 +40,8 @@ public:
     [[nodiscard]] static std::uint64_t estimate_peak_bytes(const Recipe& recipe);
 
 private:
-    std::uint64_t encode(const StripTexels& strip, const PixelView& pixels, std::span<std::byte> blocks) const;
+    [[nodiscard]] std::uint64_t encode(const StripTexels& strip, const PixelView& pixels,
+                                       std::span<std::byte> blocks) const;
 
     const Recipe& recipe_;
     /// ETC1S is encoded as a whole at the end. Every other format is encoded in place, a strip at a time.

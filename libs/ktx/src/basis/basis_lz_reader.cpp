@@ -15,8 +15,9 @@ std::unexpected<Error> damaged(std::string_view part) {
 
 bool read_code(BitReader& bits, std::uint32_t most_symbols, HuffmanDecoder& code) {
     std::optional<HuffmanDecoder> read = HuffmanDecoder::read(bits, most_symbols);
-    if (read) code = *std::move(read);
-    return read.has_value();
+    if (!read) return false;
+    code = *std::move(read);
+    return true;
 }
 
 bool read_endpoints(BitReader bits, std::span<Etc1sEndpoint> endpoints) {

@@ -64,7 +64,7 @@ Bytes write_endpoints(std::span<const Etc1sEndpoint> endpoints) {
     Etc1sEndpoint last = endpoint_before_first;
     for (const Etc1sEndpoint& endpoint : endpoints) {
         symbols.put(table_code, (endpoint.table - last.table) & 7);
-        for (std::size_t c = 0; c < (grey ? 1 : 3); ++c) {
+        for (std::size_t c = 0; c < (grey ? 1u : 3u); ++c) {
             symbols.put(color_code_after(last.color[c]), (endpoint.color[c] - last.color[c]) & 31);
         }
         last = endpoint;

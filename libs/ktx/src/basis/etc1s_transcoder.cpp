@@ -63,8 +63,9 @@ public:
     Bits operator()(Etc1sBlock block) {
         const Selector& selector = selectors_[block.selector];
         std::uint64_t& fit = fits_[block.endpoint * SelectorRange::count + selector.range_number];
-        if (fit == unknown) [[unlikely]]
+        if (fit == unknown) {
             fit = packed_fit(endpoints_[block.endpoint], selector.range);
+        }
         // A mark at each texel that has a value, times that value's index.
         const std::uint64_t low = selector.placed & ones_;
         const std::uint64_t high = selector.placed >> 1 & ones_;
@@ -145,7 +146,7 @@ Etc1sTranscoder to_rgba8(const Etc1sCodebooks& codebooks) {
                     for (std::size_t i = 0; i < 4; ++i) texels[i] &= greys[i] << 16 | 0x00FFFFFF;
                 }
                 std::byte* const out = &image.out[y * stride + 16 * x];
-                if (16 * x + sizeof texels <= stride) [[likely]] {
+                if (16 * x + sizeof texels <= stride) {
                     std::memcpy(out, texels.data(), sizeof texels);
                 } else {
                     std::memcpy(out, texels.data(), stride - 16 * x);
@@ -249,7 +250,7 @@ constexpr AstcRange astc_coarse_ends{.radix = 3, .bits = 4};
 Plane astc_plane(const Etc1sCodebooks& codebooks, std::size_t first_channel, std::size_t channels, AstcRange range,
                  unsigned weight_stride) {
     std::vector<std::uint8_t> stored(range.size());
-    std::iota(stored.begin(), stored.end(), std::uint8_t{0});
+    std::ranges::iota(stored, std::uint8_t{0});
     std::ranges::sort(stored, {}, [range](int number) { return astc_endpoint(range, number); });
     Ramp ramp{.ends = stored, .weights = thirds()};
     for (std::uint8_t& end : ramp.ends) end = static_cast<std::uint8_t>(astc_endpoint(range, end));

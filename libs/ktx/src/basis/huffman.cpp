@@ -123,8 +123,9 @@ std::optional<HuffmanDecoder> HuffmanDecoder::from_lengths(std::span<const std::
     const std::vector<std::uint16_t> codes = canonical_codes(lengths);
     if (codes.empty()) return std::nullopt;
     std::array<std::vector<std::uint32_t>, longest_length + 1> symbols_by_length;
-    for (std::uint32_t symbol = 0; symbol < lengths.size(); ++symbol)
+    for (std::uint32_t symbol = 0; symbol < lengths.size(); ++symbol) {
         symbols_by_length[lengths[symbol]].push_back(symbol);
+    }
     // The table for codes of one more bit is the last one twice, with those codes added.
     HuffmanDecoder decoder;
     const unsigned longest = std::ranges::max(lengths);
@@ -133,8 +134,9 @@ std::optional<HuffmanDecoder> HuffmanDecoder::from_lengths(std::span<const std::
     for (unsigned length = 1; length <= longest; ++length) {
         const std::size_t half = std::size_t{1} << (length - 1);
         std::copy_n(decoder.entries_.data(), half, &decoder.entries_[half]);
-        for (const std::uint32_t symbol : symbols_by_length[length])
+        for (const std::uint32_t symbol : symbols_by_length[length]) {
             decoder.entries_[codes[symbol]] = symbol << 8 | length;
+        }
     }
     return decoder;
 }

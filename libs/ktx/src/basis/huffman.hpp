@@ -22,11 +22,12 @@ public:
     [[nodiscard]] std::uint64_t peek() const {
         const std::size_t first = position_ / 8;
         std::uint64_t word = 0;
-        if (first + sizeof word <= bytes_.size()) [[likely]] {
+        if (first + sizeof word <= bytes_.size()) {
             std::memcpy(&word, &bytes_[first], sizeof word);
         } else {
-            for (std::size_t i = bytes_.size(); i > first; --i)
+            for (std::size_t i = bytes_.size(); i > first; --i) {
                 word = word << 8 | std::to_integer<unsigned>(bytes_[i - 1]);
+            }
         }
         return word >> position_ % 8;
     }

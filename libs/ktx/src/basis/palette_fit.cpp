@@ -116,8 +116,9 @@ RampFitter::ChannelFit RampFitter::fit_channel(const Values& values, SelectorRan
             error += weight_of(values[s]) * difference * difference;
         }
         // Equal ends win a tie: they show a caller that the channel is constant.
-        if (error < best.error || (error == best.error && ends[0] == ends[1]))
+        if (error < best.error || (error == best.error && ends[0] == ends[1])) {
             best = {.steps = steps, .ends = ends, .error = error};
+        }
     }
     return best;
 }

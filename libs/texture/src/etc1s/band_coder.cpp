@@ -183,8 +183,9 @@ private:
         for (const std::uint16_t neighbour : round_.neighbours[former]) consider(stepped(neighbour));
         for (std::size_t near = last - std::min(last, short_step); near <= std::min(last + short_step, count - 1);
              ++near) {
-            if (near != last && round_.endpoints[near].grey == band_.grey)
+            if (near != last && round_.endpoints[near].grey == band_.grey) {
                 consider(stepped(static_cast<std::uint16_t>(near)));
+            }
         }
         return candidates_[best];
     }
@@ -259,7 +260,7 @@ private:
 
     /// Of a sixteenth of a bit, for the block in hand.
     float price_ = 0;
-    std::array<Candidate, 4 + std::tuple_size_v<Neighbours> + 2 * short_step> candidates_;
+    std::array<Candidate, 4 + neighbour_count + 2 * short_step> candidates_;
     std::size_t candidate_count_ = 0;
     ktx::Etc1sPrediction last_prediction_ = ktx::Etc1sPrediction::delta;
 

@@ -30,6 +30,12 @@ HWY_INLINE Bits values_of(ktx::Etc1sSelector selector, std::size_t first) {
     return hn::Set(bits_tag, selector) >> (texels + texels) & hn::Set(bits_tag, 3);
 }
 
+/// The terms from the `first` on, as one run of numbers.
+template <class Terms>
+HWY_INLINE auto* terms_from(Terms& terms, std::size_t first) {
+    return terms[first / 4].data();
+}
+
 class Block {
 public:
     HWY_INLINE Block(const Band& band, std::size_t index, const Metric& metric) {
@@ -88,8 +94,8 @@ public:
                 return hn::BitCast(bits_tag, hn::ConvertInRangeTo(int_tag, channels_[i / lanes][c]));
             };
             const Bits values = values_of(selector, i);
-            for (std::uint32_t s = 0; s < 4; ++s) {
-                const auto has_value = values == hn::Set(bits_tag, s);
+            for (std::size_t s = 0; s < 4; ++s) {
+                const auto has_value = values == hn::Set(bits_tag, static_cast<std::uint32_t>(s));
                 pairs[2 * s] += hn::IfThenElseZero(has_value, whole(0) | hn::ShiftLeft<16>(whole(1)));
                 pairs[2 * s + 1] += hn::IfThenElseZero(has_value, whole(2) | hn::Set(bits_tag, 1 << 16));
             }
@@ -106,7 +112,7 @@ public:
     [[nodiscard]] HWY_INLINE int error(const Palette& palette, const SelectorSums<std::int32_t>& sums) const {
         auto total = hn::Zero(int_tag);
         for (std::size_t i = 0; i < 16; i += lanes) {
-            total += hn::LoadU(int_tag, &palette[i / 4][0]) * hn::LoadU(int_tag, &sums[i / 4][0]);
+            total += hn::LoadU(int_tag, terms_from(palette, i)) * hn::LoadU(int_tag, terms_from(sums, i));
         }
         return square_ + hn::ReduceSum(int_tag, total);
     }

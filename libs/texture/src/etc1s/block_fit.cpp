@@ -22,10 +22,12 @@ public:
         const int grey_square = metric.square({1, 1, 1});
         for (int& weight : brightness_) weight = (2 * brightness_one * weight + grey_square) / (2 * grey_square);
         for (std::size_t i = 0; i < 16; ++i) {
-            for (std::size_t c = 0; c < 3; ++c)
+            for (std::size_t c = 0; c < 3; ++c) {
                 columns_[c][i] = i % 4 == 3 ? 0 : static_cast<float>(-2 * metric.matrix()[c][i % 4]);
-            for (std::size_t table = 0; table < 8; ++table)
+            }
+            for (std::size_t table = 0; table < 8; ++table) {
                 modifiers_[table][i] = static_cast<float>(etc1_modifiers[table][i / 4]);
+            }
         }
     }
 
@@ -100,7 +102,7 @@ private:
                 hn::MulAdd(values[0], hn::Broadcast<0>(linear),
                            hn::MulAdd(values[1], hn::Broadcast<1>(linear), values[2] * hn::Broadcast<2>(linear)));
             const Real last_term = hn::Dup128VecFromValues(real_tag, 0, 0, 0, -0.5f);
-            hn::StoreU(hn::MulAdd(products, last_term, linear), real_tag, &terms[i / 4][0]);
+            hn::StoreU(hn::MulAdd(products, last_term, linear), real_tag, terms_from(terms, i));
         }
         return terms;
     }

@@ -168,7 +168,7 @@ std::vector<Neighbours> find_neighbours(std::span<const Endpoint> endpoints, con
         const auto& [position, number] = sorted[at];
         Neighbours& nearest = neighbours[number];
         nearest.fill(number);
-        std::array<float, std::tuple_size_v<Neighbours>> distances{};
+        std::array<float, neighbour_count> distances{};
         distances.fill(between_kinds * between_kinds / 4);
         const auto within_reach = [&](std::size_t other) {
             if (other >= sorted.size()) return false;

@@ -21,7 +21,8 @@ void refit_endpoints(const Tally& tally, const Metric& metric, Coding& coding);
 /// Drops the endpoints that no block has, and merges those that are equal.
 void prune_endpoints(Coding& coding);
 
-using Neighbours = std::array<std::uint16_t, 8>;
+inline constexpr std::size_t neighbour_count = 8;
+using Neighbours = std::array<std::uint16_t, neighbour_count>;
 
 /// For each endpoint, those most like it. It may be listed itself.
 [[nodiscard]] std::vector<Neighbours> find_neighbours(std::span<const Endpoint> endpoints, const Metric& metric);

@@ -45,8 +45,9 @@ void rate_endpoints(std::span<const Band> bands, const Coding& coding, Rates& ra
     }
     for (std::size_t last = 0; last < 4; ++last) {
         const std::uint64_t total = std::reduce(predictions[last].begin(), predictions[last].end());
-        for (std::size_t next = 0; next < 4; ++next)
+        for (std::size_t next = 0; next < 4; ++next) {
             rates.prediction[last][next] = rate_of(predictions[last][next], total);
+        }
     }
     std::array<std::uint64_t, 64> pool_sizes{};
     for (std::size_t step = 0; step < count; ++step) ++pool_sizes[pool_of(step, count)];

@@ -59,8 +59,9 @@ void seed_selectors(std::span<const Band> bands, const Metric& metric, std::size
             const Endpoint& endpoint = coding.endpoints[coding.blocks[band.first + block].endpoint];
             passed += contrast_of(endpoint);
             if (passed < step) continue;
+            const std::int64_t draws = passed / step;
             points.push_back({.position = wanted_by(band, block, metric.palette(endpoint.value)),
-                              .weight = static_cast<float>(passed / step)});
+                              .weight = static_cast<float>(draws)});
             passed %= step;
         }
     }
