@@ -187,7 +187,7 @@ void Materials::bind_textures(std::uint32_t row) {
     for (std::uint32_t slot = 0; slot < map_slot_count; ++slot) {
         if ((stored.maps >> slot & 1) == 0) continue;
         const gpu::Image* image = textures_.find(stored.textures[slot]);
-        has_stale = has_stale || !image;
+        has_stale = has_stale || image == nullptr;
         // A checker would mean nothing as a normal or a roughness, so those maps are left out.
         if (!image && describe(static_cast<MapSlot>(slot)).content == MapContent::color) image = &checker_;
         if (!image) continue;

@@ -139,7 +139,7 @@ void World::remove(LightHandle handle) {
 
 void World::set_environment(const Environment& environment) {
     const Environment old = std::exchange(state_->environment, environment);
-    const bool uses_sky = !state_->materials.image(environment.image);
+    const bool uses_sky = state_->materials.image(environment.image) == nullptr;
     if (old.image != environment.image || (uses_sky && old.sky != environment.sky)) state_->baked.current = false;
 }
 
