@@ -146,8 +146,9 @@ std::optional<render::View> view_of(const scene::Scene& level, const SnapshotOpt
     if (options.eye || options.look_at || entity == entt::null) return std::nullopt;
     if (level.registry().all_of<scene::Member>(entity)) return std::nullopt;
     Camera camera = level.registry().get<Camera>(entity);
-    if (options.vertical_fov_rad != SnapshotOptions().vertical_fov_rad)
+    if (options.vertical_fov_rad != SnapshotOptions().vertical_fov_rad) {
         camera.vertical_fov_rad = options.vertical_fov_rad;
+    }
     return render::View::from_matrix(camera, level.registry().get<scene::WorldTransform>(entity).matrix);
 }
 
