@@ -1,7 +1,7 @@
 find_package(TBB CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 
-galley_module(cook USES core format ktx texture geometry interchange animation scene)
+galley_module(cook USES core format ktx texture geometry interchange runtime animation scene)
 target_link_libraries(galley_cook PRIVATE TBB::tbb tomlplusplus::tomlplusplus)
 include(step_versions.cmake)
 

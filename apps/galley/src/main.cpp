@@ -47,6 +47,7 @@ Result<Exit> parse_and_run(std::span<char*> arguments) {
     add("pack", pack_command);
     add("patch", patch_command);
     add("render", render_command);
+    add("export", export_command);
 
     try {
         program.parse(static_cast<int>(arguments.size()), arguments.data());

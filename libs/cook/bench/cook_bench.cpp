@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <map>
 #include <thread>
@@ -14,6 +15,7 @@
 namespace galley {
 namespace {
 
+namespace fs = std::filesystem;
 using testing::Finished;
 
 Finished succeed(const std::vector<std::string>& command) {
@@ -134,6 +136,30 @@ void many_textures(benchmark::State& state) {
     report(state, all, {{"cores", cores}, {"times_one_core", one.wall_s / all.wall_s}});
 }
 
+/// One codec for every texture on both sides, on one core. Since gltfpack ends with a GLB file, so does Galley.
+void for_web(benchmark::State& state, const fs::path& model, const std::string& codec) {
+    const testing::TempFolder work;
+    fs::copy(model.parent_path(), work / "art", fs::copy_options::recursive);
+    work.write("art/galley.toml", formatted("[[rule]]\nmatch = \"**\"\nformat = \"{}\"\n", codec));
+    const Finished ours = best_of(3, [&] {
+        fs::remove_all(work / "out");
+        const std::string galley = testing::galley_program();
+        Finished cook = succeed({galley, "cook", work / "art", "-o", work / "out", "--target", "web", "-j", "1"});
+        const Finished write = succeed({galley, "export", work / "out", "-o", work / "ours.glb", "--profile", "web"});
+        cook.wall_s = cook.cpu_s += write.cpu_s;
+        return cook;
+    });
+    const auto megabytes = [&](const char* file) { return static_cast<double>(fs::file_size(work / file)) / 1e6; };
+    state.counters["MB"] = megabytes("ours.glb");
+    if (!testing::find_on_path("gltfpack")) return report(state, ours, {});
+    const Finished peer = succeed(
+        {"gltfpack", "-i", model, "-o", work / "peer.glb", "-cc", codec == "etc1s" ? "-tc" : "-tu", "-tj", "1"});
+    report(state, ours,
+           {{"gltfpack_ms", peer.cpu_s * 1000},
+            {"gltfpack_MB", megabytes("peer.glb")},
+            {"times_faster", peer.cpu_s / ours.cpu_s}});
+}
+
 void start_up(benchmark::State& state) {
     report(state, best_of(50, [] { return succeed({testing::galley_program(), "--version"}); }), {});
 }
@@ -141,6 +167,27 @@ void start_up(benchmark::State& state) {
 void once(benchmark::Benchmark* benchmark) {
     benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
+
+/// The corpus's chair, and the .gltf file in each folder of $GALLEY_BENCH_MODELS.
+bool register_models() {
+    std::vector<fs::path> folders;
+    if (testing::has_corpus()) folders = {testing::corpus() / "models/MonoblocChair"};
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): before any thread starts
+    if (const char* const more = std::getenv("GALLEY_BENCH_MODELS")) folders.append_range(fs::directory_iterator(more));
+    for (const fs::path& folder : folders) {
+        for (const fs::path& file : fs::directory_iterator(folder)) {
+            if (file.extension() != ".gltf") continue;
+            for (const std::string codec : {"etc1s", "uastc"}) {
+                const std::string name = formatted("cook/web/{}/{}", folder.filename().string(), codec);
+                once(benchmark::RegisterBenchmark(name, for_web, file, codec));
+            }
+        }
+    }
+    return true;
+}
+
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): benchmarks are registered before main
+[[maybe_unused]] const bool models_registered = register_models();
 
 BENCHMARK(start_up)->Name("cook/start_up")->Apply(once);
 BENCHMARK(nothing_to_do)->Name("cook/no_op/10000")->Apply(once);

@@ -50,16 +50,6 @@ std::vector<std::string> part_names(std::string_view kind, const std::vector<Nam
     return unique_names(kind, std::move(names), diagnostics);
 }
 
-TextureUse base_color_use(const MaterialParameters& parameters) {
-    if (parameters.alpha_mode == AlphaMode::opaque) return {};
-    // The test is on the texel times the factor.
-    const float cutoff = parameters.alpha_cutoff / parameters.base_color.a;
-    if (parameters.alpha_mode == AlphaMode::mask && cutoff > 0 && cutoff <= 1) {
-        return {.alpha = AlphaUse::cutout, .alpha_cutoff = cutoff};
-    }
-    return {.alpha = AlphaUse::blended};
-}
-
 /// Decides the textures that a model's materials need.
 class TexturePlanner {
 public:
@@ -213,6 +203,16 @@ std::optional<std::uint32_t> tangent_uv_set(const SourceMaterial& material) {
 }
 
 }  // namespace
+
+TextureUse base_color_use(const MaterialParameters& parameters) {
+    if (parameters.alpha_mode == AlphaMode::opaque) return {};
+    // The test is on the texel times the factor.
+    const float cutoff = parameters.alpha_cutoff / parameters.base_color.a;
+    if (parameters.alpha_mode == AlphaMode::mask && cutoff > 0 && cutoff <= 1) {
+        return {.alpha = AlphaUse::cutout, .alpha_cutoff = cutoff};
+    }
+    return {.alpha = AlphaUse::blended};
+}
 
 ModelParts divide(const SourceModel& model, AssetId id, Diagnostics& diagnostics) {
     TexturePlanner planner(model);

@@ -30,6 +30,9 @@ struct ModelParts {
     format::ModelDescription description{};
 };
 
+/// What a material needs of its base colour's alpha.
+[[nodiscard]] TextureUse base_color_use(const MaterialParameters& parameters);
+
 /// A part is named by its own name, so that a reference to it survives the model being exported again in another
 /// order; by its position only if it has none.
 [[nodiscard]] ModelParts divide(const interchange::SourceModel& model, AssetId id, Diagnostics& diagnostics);

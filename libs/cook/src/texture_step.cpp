@@ -10,14 +10,6 @@ using texture::Encoding;
 using texture::TextureSettings;
 using texture::Usage;
 
-/// Nothing stands for the usage's own format, which is a BC one.
-std::optional<Encoding> format_for(Target target, Usage usage) {
-    if (target == Target::desktop) return std::nullopt;
-    if (usage == Usage::hdr) return Encoding::rgb9e5;
-    if (target == Target::mobile) return Encoding::astc;
-    return usage == Usage::color ? Encoding::etc1s : Encoding::uastc;
-}
-
 TextureSettings texture_settings(const Kitchen& kitchen, const AssetSettings& rules, Usage usage) {
     return {.usage = usage,
             .format = rules.format ? rules.format : format_for(kitchen.settings.target, usage),
@@ -115,6 +107,13 @@ std::optional<Scheduler::Job> schedule(TextureJob job, std::uint64_t image_bytes
 }
 
 }  // namespace
+
+std::optional<Encoding> format_for(Target target, Usage usage) {
+    if (target == Target::desktop) return std::nullopt;
+    if (usage == Usage::hdr) return Encoding::rgb9e5;
+    if (target == Target::mobile) return Encoding::astc;
+    return usage == Usage::color ? Encoding::etc1s : Encoding::uastc;
+}
 
 Ingredients map_ingredients(const Kitchen& kitchen, const Source& model, const Part& part, const Hash& content) {
     return ingredients_of(kitchen, content, map_settings(kitchen, model, part));

@@ -8,6 +8,9 @@
 
 namespace galley::cook {
 
+/// The format of a texture that no rule gives one. Nothing stands for the usage's own, which is a BC one.
+[[nodiscard]] std::optional<texture::Encoding> format_for(Target target, texture::Usage usage);
+
 /// The ingredients that a model's texture has today, if its image has this content.
 [[nodiscard]] Ingredients map_ingredients(const Kitchen& kitchen, const Source& model, const Part& part,
                                           const Hash& content);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "galley/format/codes.hpp"
+#include "galley/runtime/verify.hpp"
 
 namespace galley::runtime {
 namespace {
@@ -163,14 +164,20 @@ Result<SnapshotPtr> whole_snapshot(Source& source) {
                 snapshot->place_of({}));
 }
 
+Result<SharedBytes> read_checked(const Snapshot& snapshot, const format::ManifestEntry& entry,
+                                 const format::ForEach& for_each) {
+    GALLEY_TRY_ASSIGN(SharedBytes bytes, snapshot.read(entry, for_each));
+    GALLEY_TRY(check_bytes(bytes, snapshot, entry));
+    return bytes;
+}
+
 Result<AnyAsset> read_asset(const Snapshot& snapshot, const format::ManifestEntry& entry,
                             const format::ForEach& for_each, const ktx::GpuFormats& gpu) {
     return catching([&]() -> Result<AnyAsset> {
-        Result<SharedBytes> bytes = snapshot.read(entry, for_each);
-        Result<> intact = bytes ? check_bytes(*bytes, snapshot, entry) : std::unexpected(bytes.error());
-        if (!intact) {
+        Result<SharedBytes> bytes = read_checked(snapshot, entry, for_each);
+        if (!bytes) {
             snapshot.watch_for_repair(entry);
-            return std::unexpected(std::move(intact).error());
+            return std::unexpected(std::move(bytes).error());
         }
         return decode_asset(entry.kind, *std::move(bytes), gpu);
     });

@@ -2,6 +2,7 @@
 #include "fixture.hpp"
 #include "galley/core/codes.hpp"
 #include "galley/format/codes.hpp"
+#include "galley/runtime/subject.hpp"
 #include "galley/runtime/verify.hpp"
 #include "galley/testing/folders.hpp"
 
@@ -11,6 +12,23 @@ namespace {
 namespace fs = std::filesystem;
 using testing::failed_with;
 using testing::must;
+
+TEST(Subject, IsTheNamedOneOrElseTheOnlySceneOrElseTheOnlyModel) {
+    const testing::CookedAssets assets;
+    const auto choose = [&](std::string_view name) {
+        return choose_subject(must(assets.source->snapshot())->manifest(), name);
+    };
+    EXPECT_TRUE(failed_with(choose(""), codes::asset_not_named));
+    assets.put_prop("door");
+    EXPECT_EQ(must(choose("")).name, "door");
+    assets.put_prop("wall");
+    EXPECT_TRUE(failed_with(choose(""), codes::asset_not_named, R"("door", "wall")"));
+    assets.put(AssetKind::scene, "hall", testing::text_bytes("unread"));
+    EXPECT_EQ(must(choose("")).kind, AssetKind::scene);
+    EXPECT_EQ(must(choose("wall")).name, "wall");
+    EXPECT_TRUE(failed_with(choose("roof"), codes::asset_not_found, "hall"));
+    EXPECT_TRUE(failed_with(choose("wall#mesh/cube"), codes::asset_wrong_kind));
+}
 
 TEST(Paths, AllSpellingsOfAFileGiveOneName) {
     const testing::TempFolder folder;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <map>
 
 #include "galley/interchange/image_file.hpp"
@@ -9,15 +8,15 @@
 #include "gltf/material_layout.hpp"
 #include "texels.hpp"
 
-namespace galley::interchange::glb {
+namespace galley::interchange {
+namespace glb {
 namespace {
 
-/// A KTX2 file with no Vulkan format is Basis Universal. KHR_texture_basisu asks for sides of whole blocks.
+/// KHR_texture_basisu asks for a single image, with sides of whole blocks.
 bool is_usable_basis(std::span<const std::byte> file) {
-    std::array<std::uint32_t, 7> words{};
-    if (!ktx::is_ktx2(file) || file.size() < sizeof words) return false;
-    std::memcpy(words.data(), file.data(), sizeof words);
-    return words[3] == 0 && words[5] % 4 == 0 && words[6] % 4 == 0;
+    const Result<ktx::Layout> layout = ktx::read_layout(file);
+    return layout && ktx::is_basis(layout->format) && layout->layers == 0 && layout->faces == 1 &&
+           layout->width % 4 == 0 && layout->height % 4 == 0;
 }
 
 /// What must be done to an image for glTF to read it as its slot does.
@@ -25,6 +24,11 @@ struct Fix {
     bool add_normal_z = false;
     /// The channel that red must be copied to.
     std::uint8_t red_to = 0;
+
+    static Fix of(MapSlot slot, bool in_red) {
+        const MapSlotInfo& info = describe(slot);
+        return {.add_normal_z = info.content == MapContent::normal, .red_to = in_red ? info.channel : std::uint8_t{0}};
+    }
 
     friend auto operator<=>(const Fix&, const Fix&) = default;
 };
@@ -136,8 +140,7 @@ private:
 
     Json texture_info(const SourceMap& map, MapSlot slot) {
         const MapSampling& sampling = map.sampling;
-        const Image source = image(map.texture, {.add_normal_z = describe(slot).content == MapContent::normal,
-                                                 .red_to = sampling.in_red ? describe(slot).channel : std::uint8_t{0}});
+        const Image source = image(map.texture, Fix::of(slot, sampling.in_red));
         Json texture = {{"sampler", add_once("samplers", to_json(sampling.sampler))}};
         (source.basis ? document_.extension(texture, "KHR_texture_basisu", true) : texture)["source"] = source.index;
         Json info = {{"index", add_once("textures", std::move(texture))}};
@@ -167,4 +170,12 @@ void write_materials(const SourceModel& model, Document& document, Ledger& ledge
     }
 }
 
-}  // namespace galley::interchange::glb
+}  // namespace glb
+
+Result<ktx::Image> decode_map(const SharedBytes& file, MapSlot slot, bool in_red, Diagnostics& diagnostics) {
+    GALLEY_TRY_ASSIGN(ktx::Image texels, decode_image(file, {}, diagnostics));
+    glb::apply(glb::Fix::of(slot, in_red), texels);
+    return texels;
+}
+
+}  // namespace galley::interchange

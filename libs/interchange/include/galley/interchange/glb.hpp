@@ -6,6 +6,7 @@
 #include "galley/core/diagnostics.hpp"
 #include "galley/core/error.hpp"
 #include "galley/interchange/source_model.hpp"
+#include "galley/ktx/image.hpp"
 
 namespace galley::interchange {
 
@@ -26,5 +27,10 @@ struct GlbOptions {
 /// The model must keep source_model.hpp's promises, and its images must be embedded, in any format that `open_image`
 /// reads. Cooked textures will do: `MapSampling::in_red` is honoured, and a normal map with no Z is given one.
 [[nodiscard]] Result<Bytes> write_glb(const SourceModel& model, const GlbOptions& options, Diagnostics& diagnostics);
+
+/// An image's texels as glTF reads them in `slot`: a scalar that is `in_red` is copied to the slot's own channel, and a
+/// normal with no Z is given one.
+[[nodiscard]] Result<ktx::Image> decode_map(const SharedBytes& file, MapSlot slot, bool in_red,
+                                            Diagnostics& diagnostics);
 
 }  // namespace galley::interchange

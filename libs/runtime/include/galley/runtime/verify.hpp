@@ -29,4 +29,8 @@ struct VerifyReport {
 /// that it stores are checked: mount it over its base to follow references.
 [[nodiscard]] Result<VerifyReport> verify(Source& source, unsigned threads = 0);
 
+/// An entry's bytes, if they have its size and hash. An error does not name the asset: several may share the bytes.
+[[nodiscard]] Result<SharedBytes> read_checked(const Snapshot& snapshot, const format::ManifestEntry& entry,
+                                               const format::ForEach& for_each = format::one_by_one);
+
 }  // namespace galley::runtime
