@@ -11,28 +11,6 @@ namespace {
 
 using scene::Entity;
 
-/// What the world has of an entity's mesh.
-struct Drawn {
-    /// One for each primitive at each copy.
-    std::vector<render::InstanceHandle> instances{};
-    std::uint32_t primitive_count = 1;
-    render::PoseHandle pose{};
-};
-
-/// An entity's mesh as it is now.
-struct Posture {
-    /// From the mesh's space, after skinning, to the world.
-    glm::mat4 transform{1.0f};
-    std::vector<glm::mat4> skinning_matrices{};
-    std::span<const float> morph_weights{};
-    std::span<const Transform> copies{};
-
-    [[nodiscard]] std::size_t copy_count() const { return std::max<std::size_t>(copies.size(), 1); }
-    [[nodiscard]] glm::mat4 at(std::size_t copy) const {
-        return copies.empty() ? transform : transform * copies[copy].matrix();
-    }
-};
-
 bool is_loading(const runtime::AnyHandle& handle) {
     return handle.state() == runtime::State::loading;
 }
@@ -92,13 +70,36 @@ public:
             const runtime::Mesh* const mesh = renderer ? renderer->mesh.get() : nullptr;
             const Aabb own = mesh ? format::posed_bounds(mesh->data, posture.skinning_matrices, posture.morph_weights)
                                   : Aabb{.min = glm::vec3(-0.5f), .max = glm::vec3(0.5f)};
-            for (std::size_t copy = 0; copy < posture.copy_count(); ++copy)
+            for (std::size_t copy = 0; copy < posture.copy_count(); ++copy) {
                 all.include(own.transformed(posture.at(copy)));
+            }
         }
         return all;
     }
 
 private:
+    /// What the world has of an entity's mesh.
+    struct Drawn {
+        /// One for each primitive at each copy.
+        std::vector<render::InstanceHandle> instances{};
+        std::uint32_t primitive_count = 1;
+        render::PoseHandle pose{};
+    };
+
+    /// An entity's mesh as it is now.
+    struct Posture {
+        /// From the mesh's space, after skinning, to the world.
+        glm::mat4 transform{1.0f};
+        std::vector<glm::mat4> skinning_matrices{};
+        std::span<const float> morph_weights{};
+        std::span<const Transform> copies{};
+
+        [[nodiscard]] std::size_t copy_count() const { return std::max<std::size_t>(copies.size(), 1); }
+        [[nodiscard]] glm::mat4 at(std::size_t copy) const {
+            return copies.empty() ? transform : transform * copies[copy].matrix();
+        }
+    };
+
     /// Assets seldom change once a scene has loaded, so this scan costs less than an index from assets to entities.
     void find_users_of_changed_assets() {
         if (changed_assets_.empty()) return;
@@ -106,8 +107,9 @@ private:
             return changed_assets_.contains(handle.weak().bits);
         };
         for (const auto [entity, renderer] : registry_.storage<scene::MeshRenderer>().each()) {
-            if (has_changed(renderer.mesh) || std::ranges::any_of(renderer.materials, has_changed))
+            if (has_changed(renderer.mesh) || std::ranges::any_of(renderer.materials, has_changed)) {
                 reshaped_.insert(entity);
+            }
         }
         for (const auto [entity, environment] : registry_.storage<scene::Environment>().each()) {
             if (has_changed(environment.image)) resurrounded_.insert(entity);
@@ -124,8 +126,9 @@ private:
         }
         const auto has_moved = [&](Entity entity) { return moved_.contains(entity); };
         for (const auto [entity, skeleton] : skeletons.each()) {
-            if (drawn_.contains(entity) && (has_moved(entity) || std::ranges::any_of(skeleton.joints, has_moved)))
+            if (drawn_.contains(entity) && (has_moved(entity) || std::ranges::any_of(skeleton.joints, has_moved))) {
                 place(entity);
+            }
         }
     }
 
@@ -262,8 +265,9 @@ private:
     /// Keeps the first failure of an update.
     template <class T>
     bool check(Entity entity, const Result<T>& result) {
-        if (!result && outcome_)
+        if (!result && outcome_) {
             outcome_ = std::unexpected(result.error().within(formatted("entity '{}'", scene_.address(entity))));
+        }
         return result.has_value();
     }
 

@@ -22,8 +22,9 @@ Result<Cooked> cook_scene(std::span<const std::byte> text) {
                                      .has_recipe = asset.recipe != no_index});
     }
     for (const format::SceneEntity& entity : file.entities()) {
-        if (const auto source = file.value(entity.value).find("instance"))
+        if (const auto source = file.value(entity.value).find("instance")) {
             cooked.references[source->asset()].is_instance = true;
+        }
     }
     return cooked;
 }

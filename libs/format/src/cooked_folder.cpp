@@ -26,7 +26,7 @@ constexpr std::array<KindNames, asset_kind_count> kind_names = {{
     {.name = "texture", .extension = "ktx2"},
     {.name = "clip", .extension = "gclip"},
     {.name = "shader", .extension = "gshader"},
-    {.name = "scene", .extension = "gscene"},
+    {.name = "scene", .extension = "gscn"},
     {.name = "raw", .extension = "bin"},
 }};
 

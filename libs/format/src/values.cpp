@@ -25,6 +25,16 @@ double widened(float value) {
     return static_cast<float>(wide) == value ? wide : value;
 }
 
+void copy_number(const Value& value, ValueWriter& out) {
+    if (const auto whole = value.integer()) {
+        out.number(*whole);
+    } else if (const auto large = value.unsigned_integer()) {
+        out.number(*large);
+    } else {
+        out.number(value.number());
+    }
+}
+
 }  // namespace
 
 double Value::number() const {
@@ -130,27 +140,26 @@ void ValueWriter::end_unless_empty() {
     if (!open_.empty()) --cells_[open_.back()].low;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): max_value_depth bounds it
 void ValueWriter::copy(const Value& value, const std::function<std::uint32_t(std::uint32_t)>& asset_index) {
-    // NOLINTBEGIN(misc-no-recursion): max_value_depth bounds it
-    const auto copy_value = [&](this const auto& self, ValueWriter& out, const Value& from) -> void {
-        const ValueKind kind = from.kind();
-        if (kind == ValueKind::null) return out.null();
-        if (kind == ValueKind::boolean) return out.boolean(from.boolean());
-        if (kind == ValueKind::text) return out.text(from.text());
-        if (kind == ValueKind::entity) return out.entity(from.text());
-        if (kind == ValueKind::asset) return out.asset(asset_index(from.asset()));
-        if (kind == ValueKind::number) {
-            if (const auto whole = from.integer()) return out.number(*whole);
-            if (const auto whole = from.unsigned_integer()) return out.number(*whole);
-            return out.number(from.number());
-        }
-        if (!from.floats().empty()) return out.floats(from.floats());
-        out.begin(kind == ValueKind::list ? Storage::list : Storage::object);
-        for (const Value& member : from) self(kind == ValueKind::object ? out.key(member.key()) : out, member);
-        out.end();
-    };
-    // NOLINTEND(misc-no-recursion)
-    copy_value(*this, value);
+    const ValueKind kind = value.kind();
+    if (kind == ValueKind::null) {
+        null();
+    } else if (kind == ValueKind::boolean) {
+        boolean(value.boolean());
+    } else if (kind == ValueKind::number) {
+        copy_number(value, *this);
+    } else if (kind == ValueKind::text || kind == ValueKind::entity) {
+        add_text(kind == ValueKind::text ? Storage::text : Storage::entity, value.text());
+    } else if (kind == ValueKind::asset) {
+        asset(asset_index(value.asset()));
+    } else if (!value.floats().empty()) {
+        floats(value.floats());
+    } else {
+        begin(kind == ValueKind::list ? Storage::list : Storage::object);
+        for (const Value& member : value) key(kind == ValueKind::object ? member.key() : "").copy(member, asset_index);
+        end();
+    }
 }
 
 Values::Text ValueWriter::store(std::string_view value) {

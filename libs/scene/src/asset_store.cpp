@@ -264,7 +264,7 @@ Listing AssetStore::listing_of(const AnyHandle& handle) {
 /// The server's `replace` may have overtaken the recipe.
 std::optional<Fragment> AssetStore::recipe_of(const AnyHandle& handle, const Record* record) {
     const std::optional<runtime::AnyAsset> data = data_of(handle);
-    if (record && (!data || handle.error() || (record->made && same_data(*record->made, *data)))) {
+    if (record != nullptr && (!data || handle.error() || (record->made && same_data(*record->made, *data)))) {
         return record->listing.recipe;
     }
     const auto* const material = data ? std::get_if<runtime::Material>(&*data) : nullptr;

@@ -223,35 +223,45 @@ Result<> read_value(const Type& type, void* object, const Value& value, const Ta
 void write_value(const Type& type, const void* object, ValueWriter& out, const Spellings& spellings) {
     switch (type.kind) {
         case TypeKind::boolean:
-            return out.boolean(as<bool>(object));
+            out.boolean(as<bool>(object));
+            return;
         case TypeKind::signed_integer:
-            return out.number(static_cast<std::int64_t>(bits_of(type, object) << unused_bits(type)) >>
-                              unused_bits(type));
+            out.number(static_cast<std::int64_t>(bits_of(type, object) << unused_bits(type)) >> unused_bits(type));
+            return;
         case TypeKind::unsigned_integer:
-            return out.number(bits_of(type, object));
+            out.number(bits_of(type, object));
+            return;
         case TypeKind::real:
-            return type.size == sizeof(float) ? out.number(as<float>(object)) : out.number(as<double>(object));
+            type.size == sizeof(float) ? out.number(as<float>(object)) : out.number(as<double>(object));
+            return;
         case TypeKind::floats:
-            return out.floats(floats_of(type, object));
+            out.floats(floats_of(type, object));
+            return;
         case TypeKind::text:
-            return out.text(as<std::string>(object));
+            out.text(as<std::string>(object));
+            return;
         case TypeKind::choice: {
             // One that has no name is written as its number, for loading to report.
             const std::uint64_t choice = bits_of(type, object);
-            return choice < type.choices.size() ? out.text(type.choices[choice]) : out.number(choice);
+            choice < type.choices.size() ? out.text(type.choices[choice]) : out.number(choice);
+            return;
         }
         case TypeKind::asset:
-            return as<AnyHandle>(object) ? out.asset(spellings.asset(as<AnyHandle>(object))) : out.null();
+            as<AnyHandle>(object) ? out.asset(spellings.asset(as<AnyHandle>(object))) : out.null();
+            return;
         case TypeKind::entity: {
             const std::string address = spellings.entity(as<Entity>(object));
-            return address.empty() ? out.null() : out.entity(address);
+            address.empty() ? out.null() : out.entity(address);
+            return;
         }
         case TypeKind::list:
             out.begin_list();
             for_each_element(type, object, [&](const void* item) { write_value(*type.element, item, out, spellings); });
-            return out.end();
+            out.end();
+            return;
         case TypeKind::record:
-            return write_record(type, object, out, spellings);
+            write_record(type, object, out, spellings);
+            return;
     }
 }
 

@@ -85,8 +85,9 @@ Error explain(std::string_view json, Error error) {
     if (json.empty()) return because("the file is empty");
     if (json.starts_with("\xff\xfe") || json.starts_with("\xfe\xff")) return because("it is UTF-16; save it as UTF-8");
     if (json.starts_with("version https://git-lfs")) return because("it is a Git LFS pointer; run `git lfs pull`");
-    if (json.starts_with("<<<<<<<") || json.contains("\n<<<<<<<"))
+    if (json.starts_with("<<<<<<<") || json.contains("\n<<<<<<<")) {
         return because("it has a merge conflict; resolve it");
+    }
     return error;
 }
 

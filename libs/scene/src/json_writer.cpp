@@ -61,7 +61,10 @@ private:
 
     void asset(const format::SceneAsset& entry) {
         key(entry.name);
-        if (entry.id && entry.recipe == no_index) return tagged("id", to_string(entry.id));
+        if (entry.id && entry.recipe == no_index) {
+            tagged("id", to_string(entry.id));
+            return;
+        }
         open('{');
         if (entry.id) {
             key("id");
@@ -120,21 +123,26 @@ private:
                 text_ += stored.boolean() ? "true" : "false";
                 return;
             case ValueKind::number:
-                return number(stored);
+                number(stored);
+                return;
             case ValueKind::text:
-                return string(stored.text());
+                string(stored.text());
+                return;
             case ValueKind::entity:
-                return tagged("$entity", stored.text());
+                tagged("$entity", stored.text());
+                return;
             case ValueKind::asset: {
                 const format::SceneAsset& entry = file_.assets()[stored.asset()];
-                return tagged(std::string("$").append(to_string(entry.kind)), entry.name);
+                tagged(std::string("$").append(to_string(entry.kind)), entry.name);
+                return;
             }
             case ValueKind::list:
-                return list(stored);
+                list(stored);
+                return;
             case ValueKind::object:
                 open('{');
                 for_each_sorted(stored, &Value::key, [&](const Value& each) { member(each); });
-                return close('}');
+                close('}');
         }
     }
 
@@ -159,10 +167,14 @@ private:
 
     void number(const Value& stored) {
         const double real = stored.number();
-        if (real != std::trunc(real)) return chars(real);
-        if (const auto whole = stored.integer()) return chars(*whole);
-        if (const auto whole = stored.unsigned_integer()) return chars(*whole);
-        chars(real);
+        const bool is_whole = real == std::trunc(real);
+        if (const auto whole = is_whole ? stored.integer() : std::nullopt) {
+            chars(*whole);
+        } else if (const auto large = is_whole ? stored.unsigned_integer() : std::nullopt) {
+            chars(*large);
+        } else {
+            chars(real);
+        }
     }
 
     void chars(auto stored) {

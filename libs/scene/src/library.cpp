@@ -21,8 +21,9 @@ Result<> check_fields(const Type& type) {
         if (field.name.empty() || field.name.starts_with('$') || detail::find_field(type, field.name) != &field) {
             return fail(codes::bad_registration, "the field name '{}' is empty, taken, or starts with $", field.name);
         }
-        if (field.offset >= type.size)
+        if (field.offset >= type.size) {
             return fail(codes::bad_registration, "'{}' is not one of its members", field.name);
+        }
         GALLEY_TRY(within(field.name, check_fields(field.type)));
     }
     return {};
@@ -86,9 +87,10 @@ InlineMaterial Library::recipe_of(const runtime::Material& material) const {
 }
 
 void Library::hold(const runtime::AnyHandle& handle, Visibility visibility) {
-    if (handle)
+    if (handle) {
         assets_->holds.insert_or_assign(handle.weak(),
                                         detail::AssetStore::Hold{.handle = handle, .visibility = visibility});
+    }
 }
 
 void Library::release(const runtime::AnyHandle& handle) {
@@ -123,7 +125,7 @@ void Library::drop_unnamed(const format::Scene& file) {
     }
 }
 
-std::vector<runtime::AnyHandle> Library::prefetch(std::string_view scene_name) {
+std::vector<runtime::AnyHandle> Library::prefetch(std::string_view scene_name) const {
     const format::Manifest manifest = server().manifest();
     std::vector<runtime::AnyHandle> handles = {server().load(AssetKind::scene, scene_name)};
     std::set<AssetId> seen;

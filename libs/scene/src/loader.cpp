@@ -70,10 +70,12 @@ Result<> Loader::load(const format::Scene& file, std::vector<AnyHandle> assets) 
     }
     for (Placed& placed : instances) expand(entities[placed.index], std::move(placed.instance));
     destroy_unused();
-    for (const Placed& placed : instances)
+    for (const Placed& placed : instances) {
         apply_overrides(entities[placed.index], file.value(stored[placed.index].value));
-    for (const Placed& placed : instances)
+    }
+    for (const Placed& placed : instances) {
         remove_members(entities[placed.index], file.value(stored[placed.index].value));
+    }
     for (std::size_t index = 0; index < stored.size(); ++index) {
         read_entity(entities[index], file.value(stored[index].value));
         if (!transforms.contains(entities[index])) transforms.emplace(entities[index]);
@@ -124,8 +126,9 @@ void Loader::use(const std::shared_ptr<const Prefab>& prefab) {
 std::vector<Loader::Placed> Loader::find_instances() {
     std::vector<Placed> instances;
     const std::shared_ptr<const format::Values> values = file_->values();
-    if (std::ranges::none_of(values->keys, [&](auto key) { return (*values)[key] == keys::instance; }))
+    if (std::ranges::none_of(values->keys, [&](auto key) { return (*values)[key] == keys::instance; })) {
         return instances;
+    }
 
     std::size_t count = registry_.storage<Entity>().free_list() - hierarchy_.size() + file_->entities().size();
     for (std::uint32_t index = 0; index < file_->entities().size(); ++index) {

@@ -130,7 +130,8 @@ private:
         const auto* const written = registry_.try_get<AsWritten>(entity);
         const auto in_file = [&](std::string_view key) { return written ? written->value().find(key) : std::nullopt; };
         const Scene* const prefab = base.instance ? &base.instance->prefab->scene : nullptr;
-        if (scene_.name(entity) != (prefab ? prefab->name(base.entity) : "") || (prefab && in_file(keys::name))) {
+        if (scene_.name(entity) != (prefab ? prefab->name(base.entity) : "") ||
+            (prefab != nullptr && in_file(keys::name))) {
             out_.key(keys::name).text(scene_.name(entity));
         }
         for (const auto& [type, pool] : pools_) {
@@ -141,7 +142,7 @@ private:
                 out_.key(type->name).begin_object();
                 write_fields(type->type, component, inherited, base, written, stored);
                 // Where the component would be there anyway, one with nothing to say is left out.
-                const bool is_implied = inherited || type->id == entt::type_hash<Transform>::value();
+                const bool is_implied = inherited != nullptr || type->id == entt::type_hash<Transform>::value();
                 is_implied ? out_.end_unless_empty() : out_.end();
             } else if (inherited || (stored && stored->kind() == ValueKind::null)) {
                 out_.key(type->name).null();

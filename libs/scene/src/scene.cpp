@@ -70,8 +70,9 @@ Result<Entity> Scene::create(const EntityOptions& options) {
 
 void Scene::destroy(Entity entity) {
     if (!contains(entity)) return;
-    const std::vector<Entity> doomed = subtree(entity);
-    std::for_each(doomed.rbegin(), doomed.rend(), [&](Entity each) { registry_.destroy(each); });
+    for (std::vector<Entity> doomed = subtree(entity); !doomed.empty(); doomed.pop_back()) {
+        registry_.destroy(doomed.back());
+    }
 }
 
 Result<> Scene::set_parent(Entity entity, Entity parent) {
@@ -236,8 +237,9 @@ void Scene::update_world_transforms() {
         }
     };
     const auto is_topmost = [&](Entity entity) {
-        do entity = hierarchy_.get(entity).parent;
-        while (entity != entt::null && !moved_.contains(entity));
+        do {
+            entity = hierarchy_.get(entity).parent;
+        } while (entity != entt::null && !moved_.contains(entity));
         return entity == entt::null;
     };
     if (std::exchange(all_moved_, false)) {

@@ -100,7 +100,7 @@ public:
 private:
     using Storage = Values::Storage;
 
-    [[nodiscard]] bool is_packed() const { return cell_->storage() == Storage::floats && !element_; }
+    [[nodiscard]] bool is_packed() const { return cell_->storage() == Storage::floats && element_ == nullptr; }
 
     const Values* values_;
     const Values::Cell* cell_;

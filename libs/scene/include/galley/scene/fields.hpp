@@ -62,7 +62,7 @@ struct Type {
     AssetKind asset_kind = AssetKind::raw;
     std::vector<std::string> choices{};
     /// Of a record, in the order that they were added.
-    std::vector<Field> fields{};
+    std::vector<Field> fields;
 
     /// Of a list.
     std::shared_ptr<const Type> element{};
@@ -74,7 +74,7 @@ struct Type {
 struct Field {
     std::string name{};
     std::size_t offset = 0;
-    Type type{};
+    Type type;
 
     [[nodiscard]] void* in(void* record) const { return static_cast<std::byte*>(record) + offset; }
     [[nodiscard]] const void* in(const void* record) const { return static_cast<const std::byte*>(record) + offset; }
@@ -146,7 +146,7 @@ T initial_value() {
 template <class T>
 Type type_of() {
     constexpr TypeKind kind = detail::kind_of<T>();
-    Type type{.kind = kind, .size = sizeof(T)};
+    Type type{.kind = kind, .size = sizeof(T), .fields = {}};
     type.assign = [](void* to, const void* from) { *static_cast<T*>(to) = *static_cast<const T*>(from); };
     if constexpr (kind == TypeKind::asset) {
         type.asset_kind = std::remove_pointer_t<decltype(T().get())>::kind;

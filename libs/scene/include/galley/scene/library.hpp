@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "galley/core/diagnostics.hpp"
+#include "galley/runtime/codes.hpp"
 #include "galley/runtime/server.hpp"
 #include "galley/scene/components.hpp"
 #include "galley/scene/recipes.hpp"
@@ -92,6 +93,7 @@ public:
     /// Gives an asset that was made in code other contents. Its handles stay valid.
     template <class Recipe>
     [[nodiscard]] Result<> remake(const runtime::Handle<typename Recipe::Asset>& handle, const Recipe& recipe) {
+        if (!handle) return fail(galley::codes::asset_no_handle, "cannot remake an asset: the handle is null");
         return make_asset(typeid(Recipe), &recipe, handle, {}).transform([](const runtime::AnyHandle& /*same*/) {});
     }
 
@@ -111,7 +113,7 @@ public:
 
     /// Starts loading a cooked scene and all that it reaches, and returns at once. If the handles are kept until the
     /// server is idle, Scene::load then waits for nothing.
-    [[nodiscard]] std::vector<runtime::AnyHandle> prefetch(std::string_view scene_name);
+    [[nodiscard]] std::vector<runtime::AnyHandle> prefetch(std::string_view scene_name) const;
 
     [[nodiscard]] std::span<const ComponentType> components() const { return components_; }
     [[nodiscard]] runtime::Server& server() const;
