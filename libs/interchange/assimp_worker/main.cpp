@@ -156,7 +156,7 @@ Bytes answer(const SharedBytes& file, Format format, const ImportLimits& limits)
 
 int run(const std::vector<std::string>& words) {
     const Result<SharedBytes> file = map_file("/proc/self/fd/0");
-    if (!file || words.size() != 7 || words[1] != worker_protocol) {
+    if (!file || words.size() != 7 || words[1] != worker_protocol()) {
         std::fputs("galley-assimp reads FBX and OBJ files for Galley, which runs it when it needs to.\n", stderr);
         return worker_wrong_usage;
     }

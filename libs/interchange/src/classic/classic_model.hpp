@@ -58,8 +58,13 @@ struct WorkerReply {
     std::vector<Material> materials{};
 };
 
-/// Raised when the worker's arguments or reply change, so that a stale copy is refused.
-inline constexpr std::string_view worker_protocol = "1";
+/// A worker from another build refuses to run unless this is the same. The sizes follow the structs by themselves; the
+/// first number is for any other change to the arguments or the reply.
+[[nodiscard]] inline std::string worker_protocol() {
+    return formatted("2.{}.{}.{}.{}.{}.{}", sizeof(WorkerReply), sizeof(Material), sizeof(Map), sizeof(Node),
+                     sizeof(SourcePrimitive), sizeof(SourceLight) + sizeof(SourceCamera));
+}
+
 inline constexpr int worker_wrong_usage = 2;
 
 [[nodiscard]] Bytes pack(WorkerReply& reply);

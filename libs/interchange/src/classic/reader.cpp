@@ -78,12 +78,11 @@ Result<WorkerReply> ask_worker(std::span<const std::byte> file, Format format, c
     constexpr std::size_t bytes_per_allowance = 16 << 20;
     const std::uint64_t seconds =
         std::min<std::uint64_t>(limits.assimp_seconds, 1 << 24) * (1 + file.size() / bytes_per_allowance);
-    GALLEY_TRY_ASSIGN(
-        const int status,
-        run_program({worker_program(), std::string(worker_protocol), format == Format::fbx ? "fbx" : "obj",
-                     std::to_string(limits.model_bytes), std::to_string(limits.model_expansion),
-                     std::to_string(limits.model_objects), std::to_string(seconds)},
-                    input, output));
+    GALLEY_TRY_ASSIGN(const int status,
+                      run_program({worker_program(), worker_protocol(), format == Format::fbx ? "fbx" : "obj",
+                                   std::to_string(limits.model_bytes), std::to_string(limits.model_expansion),
+                                   std::to_string(limits.model_objects), std::to_string(seconds)},
+                                  input, output));
     GALLEY_TRY(check_ending(status, seconds));
     GALLEY_TRY_ASSIGN(const SharedBytes bytes, map_file(formatted("/proc/self/fd/{}", output.get())));
     std::optional<WorkerReply> reply = unpack(bytes);
