@@ -41,7 +41,7 @@ set(state_files ${CMAKE_CURRENT_SOURCE_DIR}/src/state.hpp ${CMAKE_CURRENT_SOURCE
 find_package(PkgConfig REQUIRED)
 find_package(meshoptimizer CONFIG REQUIRED)
 set(libraries ${meshoptimizer_VERSION})
-foreach(library assimp draco flatbuffers libjpeg libwebp OpenEXR)
+foreach(library assimp draco flatbuffers libjpeg libwebp libzstd OpenEXR)
     pkg_get_variable(folder ${library} pcfiledir)
     if(folder)
         file(STRINGS ${folder}/${library}.pc version REGEX "^Version:")

@@ -22,14 +22,21 @@ Action init_command(CLI::App& command) {
 }
 
 Action mv_command(CLI::App& command) {
-    const auto paths = std::make_shared<std::pair<std::string, std::string>>();
+    struct Options {
+        std::string from;
+        std::string to;
+        bool moved = false;
+    };
+    const auto options = std::make_shared<Options>();
     command.description("Move a file or folder inside a project, keeping the ids of its assets");
     command.footer("Example: galley mv art/Door.glb art/props/");
-    command.add_option("FROM", paths->first, "What to move, or where it was if it has moved already")->required();
-    command.add_option("TO", paths->second, "Its new path, or a folder to move it into")->required();
-    return [paths]() -> Result<Exit> {
-        GALLEY_TRY_ASSIGN(const std::size_t sources, cook::move_sources(paths->first, paths->second));
-        print_line(formatted("Moved; sources that keep their ids: {}", sources));
+    command.add_option("FROM", options->from, "What to move")->required();
+    command.add_option("TO", options->to, "Its new path, or a folder to move it into")->required();
+    command.add_flag("--moved", options->moved, "It has been moved already, and is now TO: only keep its ids");
+    return [options]() -> Result<Exit> {
+        const auto move = options->moved ? cook::record_move : cook::move_sources;
+        GALLEY_TRY_ASSIGN(const std::size_t sources, move(options->from, options->to));
+        print_line(formatted("Sources that keep their ids: {}", sources));
         return Exit::done;
     };
 }

@@ -140,7 +140,7 @@ Result<CookReport> cook_into(OutputFolder& output, SourceTree& tree, const Setti
                                                   });
                              journal.replay(previous);
                              tree.remember(previous.files);
-                             if (options.only.empty()) report_unused(tree, settings, report.diagnostics);
+                             if (options.only.empty()) report_other_art(tree, settings, report.diagnostics);
                              sources = find_sources(tree, settings, options.only);
                          });
     output.verify(previous.outputs);
@@ -165,6 +165,7 @@ Result<CookReport> cook_into(OutputFolder& output, SourceTree& tree, const Setti
                     options.stop);
     update_sources(kitchen, sources);
     GALLEY_TRY(kitchen.outcome());
+    if (options.only.empty()) report_unused_patterns(tree, settings, report.diagnostics);
 
     GALLEY_TRY_ASSIGN(const Publication publication, prepare_publication(sources, products, output, report));
     GALLEY_TRY(output.publish(publication.manifest, publication.published, publication.spare));

@@ -1,86 +1,141 @@
 #include "identities.hpp"
 
 #include <map>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "galley/cook/codes.hpp"
 #include "pins.hpp"
 
 namespace galley::cook {
+namespace fs = std::filesystem;
 namespace {
 
-/// The sources that went and those that came, with one content.
+/// The sources that went, as moves with no destination yet, and those that came, with one content.
 struct Namesakes {
     std::vector<Move> gone;
     std::vector<const Source*> arrived;
+    /// Something other than their number speaks against a move.
+    bool in_doubt = false;
 };
 
 void read_ids(std::span<Source> sources, const Pins& pins) {
     for (Source& source : sources) source.id = pins.id_of(source.name);
 }
 
-/// The sources of the last cook that are no longer on disk, as moves with no destination yet.
-std::map<Hash, Namesakes> find_gone(std::span<const Source> sources, const SourceTree& tree, const State& previous) {
-    std::map<Hash, Namesakes> by_content;
-    const auto is_gone = [&](const std::string& path) {
-        return !std::ranges::binary_search(tree.paths(), path) && !tree.exists(path);
-    };
-    for (const FileRecord& file : previous.files) {
-        if (!file.id || !is_gone(file.path)) continue;
-        // A source that is still under an unpinned move has gone from where that move began.
-        const Move* const earlier = find_sorted(previous.unpinned_moves, normalized(file.path), &Move::to);
-        by_content[file.hash].gone.push_back(earlier ? *earlier : Move{.from = normalized(file.path), .id = file.id});
-    }
-    if (by_content.empty()) return by_content;
+/// Compares the sources with those of the last cook.
+class MoveFinder {
+public:
+    MoveFinder(std::span<const Source> sources, SourceTree& tree, const State& previous, const Pins& pins)
+        : sources_(sources), tree_(tree), previous_(previous), pins_(pins) {}
 
-    // If a source has its id already, `galley mv` or a teammate has dealt with the move.
-    std::unordered_set<AssetId> in_use;
-    for (const Source& source : sources) in_use.insert(source.id);
-    for (auto& [hash, namesakes] : by_content) {
-        std::erase_if(namesakes.gone, [&](const Move& move) { return in_use.contains(move.id); });
-    }
-    return by_content;
-}
-
-void report_ambiguity(const Namesakes& namesakes, Diagnostics& diagnostics) {
-    const auto some = [](const auto& all, auto name_of) {
-        std::string names = name_of(all.front());
-        if (all.size() > 1) names += ", " + name_of(all[1]);
-        return all.size() > 2 ? formatted("{} and {} more", names, all.size() - 2) : names;
-    };
-    warn(diagnostics, codes::ambiguous_move,
-         "{} went and {} came with the same content, so no id was kept; say which is which with `galley mv OLD NEW`",
-         some(namesakes.gone, [](const Move& move) { return move.from; }),
-         some(namesakes.arrived, [](const Source* source) { return source->name; }));
-    diagnostics.back().source = namesakes.arrived.front()->name;
-}
-
-std::vector<Move> find_moves(std::span<const Source> sources, const SourceTree& tree, const State& previous,
-                             const Pins& pins, Diagnostics& diagnostics) {
-    std::vector<Move> moves;
-    for (const Move& move : previous.unpinned_moves) {
-        const bool stands = find_sorted(sources, move.to, &Source::name) != nullptr && !pins.has(move.to);
-        if (stands && !find_sorted(sources, move.from, &Source::name)) moves.push_back(move);
+    std::vector<Move> find(Diagnostics& diagnostics) && {
+        std::vector<Move> moves;
+        for (const Move& move : previous_.unpinned_moves) {
+            if (is_source(move.to) && !pins_.has(move.to) && !is_source(move.from)) moves.push_back(move);
+        }
+        find_arrivals();
+        if (!by_content_.empty()) find_departures();
+        for (const auto& [hash, namesakes] : by_content_) {
+            if (namesakes.gone.empty()) continue;
+            if (is_certain(namesakes)) {
+                moves.push_back(namesakes.gone.front());
+                moves.back().to = namesakes.arrived.front()->name;
+            } else {
+                report_doubt(namesakes, diagnostics);
+            }
+        }
+        std::ranges::sort(moves, {}, &Move::to);
+        return moves;
     }
 
-    std::map<Hash, Namesakes> by_content = find_gone(sources, tree, previous);
-    for (const Source& source : sources) {
-        const auto namesakes = by_content.find(source.fingerprint.hash);
-        if (namesakes == by_content.end() || source.error || pins.has(source.name)) continue;
-        if (!find_sorted(previous.files, source.path, &FileRecord::path)) namesakes->second.arrived.push_back(&source);
+private:
+    [[nodiscard]] bool is_source(const std::string& name) const {
+        return find_sorted(sources_, name, &Source::name) != nullptr;
     }
-    for (const auto& [hash, namesakes] : by_content) {
-        if (namesakes.gone.empty() || namesakes.arrived.empty()) continue;
-        if (namesakes.gone.size() == 1 && namesakes.arrived.size() == 1) {
-            moves.push_back(namesakes.gone.front());
-            moves.back().to = namesakes.arrived.front()->name;
-        } else {
-            report_ambiguity(namesakes, diagnostics);
+
+    // A new file with the id of an old one has been dealt with, by `galley mv` or by a teammate.
+    void find_arrivals() {
+        std::unordered_set<AssetId> old_ids;
+        for (const Source& source : sources_) {
+            if (source.error || find_sorted(previous_.files, source.path, &FileRecord::path)) continue;
+            if (old_ids.empty()) {
+                for (const FileRecord& file : previous_.files) old_ids.insert(file.id);
+            }
+            if (old_ids.contains(source.id)) continue;
+            Namesakes& namesakes = by_content_[source.fingerprint.hash];
+            namesakes.arrived.push_back(&source);
+            // The pin may be a decision, or left over from a file that had this name.
+            if (pins_.has(source.name)) namesakes.in_doubt = true;
         }
     }
-    std::ranges::sort(moves, {}, &Move::to);
-    return moves;
-}
+
+    void find_departures() {
+        std::unordered_map<AssetId, const Source*> owners;
+        for (const Source& source : sources_) owners.emplace(source.id, &source);
+        for (const FileRecord& file : previous_.files) {
+            const auto found = by_content_.find(file.hash);
+            if (!file.id || found == by_content_.end()) continue;
+            Namesakes& namesakes = found->second;
+            // A source that is still under an unpinned move has gone from where that move began.
+            const Move* const earlier = find_sorted(previous_.unpinned_moves, normalized(file.path), &Move::to);
+            const Move move = earlier ? *earlier : Move{.from = normalized(file.path), .id = file.id};
+            const auto owner = owners.find(move.id);
+            if (owner == owners.end()) {
+                if (!tree_.exists(file.path)) namesakes.gone.push_back(move);
+            } else if (owner->second->path == file.path && was_renamed(file, namesakes)) {
+                // Another file has taken its name. That may be a new asset, or a new version beside a backup.
+                namesakes.gone.push_back(move);
+                namesakes.in_doubt = true;
+            }
+        }
+    }
+
+    static bool was_renamed(const FileRecord& file, const Namesakes& namesakes) {
+        return namesakes.arrived.size() == 1 && namesakes.arrived.front()->fingerprint.inode == file.stamp.inode;
+    }
+
+    [[nodiscard]] bool is_certain(const Namesakes& namesakes) const {
+        return namesakes.gone.size() == 1 && namesakes.arrived.size() == 1 && !namesakes.in_doubt &&
+               refers_to_the_same(namesakes.gone.front().from, *namesakes.arrived.front());
+    }
+
+    /// Two .gltf files can have the same text and be different models, through the files beside them.
+    [[nodiscard]] bool refers_to_the_same(const std::string& old_name, const Source& source) const {
+        const SourceRecord* const record = find_sorted(previous_.sources, old_name, &SourceRecord::name);
+        if (!record || record->inputs.empty()) return true;
+        const std::string& old_path = record->inputs.front().path;
+        return std::ranges::all_of(record->lookups, [&](const Lookup& lookup) {
+            const FileRecord* const was = find_sorted(previous_.files, lookup.answer, &FileRecord::path);
+            if (!lookup.found || !was || lookup.answer == old_path) return true;
+            const fs::path beside = fs::path(lookup.name).lexically_relative(fs::path(old_path).parent_path());
+            const auto now = tree_.locate((fs::path(source.path).parent_path() / beside).lexically_normal().native())
+                                 .and_then([&](const std::string& path) { return tree_.fingerprint(path); });
+            // One that is missing has been left behind, which fails the source and is no sign of another model.
+            return !now || now->hash == was->hash;
+        });
+    }
+
+    static void report_doubt(const Namesakes& namesakes, Diagnostics& diagnostics) {
+        const auto some = [](const auto& all, auto name_of) {
+            std::string names = name_of(all.front());
+            if (all.size() > 1) names += ", " + name_of(all[1]);
+            return all.size() > 2 ? formatted("{} and {} more", names, all.size() - 2) : names;
+        };
+        warn(diagnostics, codes::ambiguous_move,
+             "what was in {} is now in {}, but that may be no move, so no id went with it; if it is one, run "
+             "`galley mv --moved OLD NEW`",
+             some(namesakes.gone, [](const Move& move) { return move.from; }),
+             some(namesakes.arrived, [](const Source* source) { return source->name; }));
+        diagnostics.back().source = namesakes.arrived.front()->name;
+    }
+
+    std::span<const Source> sources_;
+    SourceTree& tree_;
+    const State& previous_;
+    const Pins& pins_;
+    std::map<Hash, Namesakes> by_content_;
+};
 
 void report_move(const Move& move, bool locked, Diagnostics& diagnostics) {
     if (locked) {
@@ -94,15 +149,15 @@ void report_move(const Move& move, bool locked, Diagnostics& diagnostics) {
 
 }  // namespace
 
-Result<std::vector<Move>> assign_ids(std::span<Source> sources, const SourceTree& tree, const State& previous,
-                                     bool locked, Diagnostics& diagnostics) {
+Result<std::vector<Move>> assign_ids(std::span<Source> sources, SourceTree& tree, const State& previous, bool locked,
+                                     Diagnostics& diagnostics) {
     GALLEY_TRY_ASSIGN(const FileDescriptor lock, lock_pins(tree.root()));
     GALLEY_TRY_ASSIGN(Pins pins, Pins::load(tree.root()));
     read_ids(sources, pins);
     if (!pins.in_project()) return {};
 
     std::vector<Move> moves;
-    if (previous.source_folder == tree.root()) moves = find_moves(sources, tree, previous, pins, diagnostics);
+    if (previous.source_folder == tree.root()) moves = MoveFinder(sources, tree, previous, pins).find(diagnostics);
     for (const Move& move : moves) report_move(move, locked, diagnostics);
     if (locked) return moves;
 

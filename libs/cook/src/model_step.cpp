@@ -276,6 +276,8 @@ struct ImportJob {
             kitchen->scheduler.submit(*std::move(jobs));
         } else {
             source->error = jobs.error();
+            // Its parts may be half planned. With no inputs on record, it is imported again whatever they are then.
+            source->record.inputs.clear();
         }
     }
 

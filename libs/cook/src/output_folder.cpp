@@ -86,10 +86,11 @@ std::vector<OutputFolder::File> OutputFolder::survey_folder(const std::string& n
     const Result<Folder> folder = Folder::open(folder_.path() / name);
     if (!folder) return files;
     const bool spare = name == spare_folder;
+    const std::string prefix = folder->path().filename();
     for (const FolderEntry& entry : entries_of(*folder, ".")) {
         if (is_staging_name(entry.name)) ::unlink((folder->path() / entry.name).c_str());
         const std::optional<Output> output = parse_file_name(entry.name);
-        const bool in_its_place = spare || name.substr(data_folder.size() + 1) == entry.name.substr(0, 2);
+        const bool in_its_place = spare || entry.name.substr(0, 2) == prefix;
         if (!output || !in_its_place || entry.type != EntryType::file) continue;
         files.push_back({.output = *output, .stamp = folder->stamp(entry.name).value_or(Stamp{}), .spare = spare});
     }
@@ -110,7 +111,9 @@ void OutputFolder::survey() {
                                           [](std::size_t sum, const auto& files) { return sum + files.size(); }));
     for (const std::vector<File>& files : found) files_.append_range(files);
     add_files(survey_folder(std::string(spare_folder)));
-    add_files(survey_folder(std::string(state_folder_name)));
+    for (const FolderEntry& entry : entries_of(folder_, state_folder_name)) {
+        if (is_staging_name(entry.name)) ::unlink((state_folder() / entry.name).c_str());
+    }
 }
 
 void OutputFolder::add_files(std::span<const File> sorted) {

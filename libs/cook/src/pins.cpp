@@ -51,9 +51,10 @@ Result<Pins> Pins::load(const std::filesystem::path& root) {
     std::string_view text = as_text(*bytes);
     if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
     std::size_t number = 0;
-    for (const auto piece : std::views::split(text, '\n')) {
+    for (const auto piece : std::views::split(text, text.contains('\n') ? '\n' : '\r')) {
         ++number;
         const std::string_view line = trimmed(std::string_view(piece));
+        if (line.starts_with('#')) pins.comments_ += formatted("{}\n", line);
         if (line.empty() || line.starts_with('#')) continue;
         const auto place = [&] { return formatted("{}:{}", path.string(), number); };
         const auto parsed = parse_line(line);
@@ -94,7 +95,7 @@ void Pins::unpin(std::string_view name) {
 }
 
 Result<> Pins::save(const std::filesystem::path& root) const {
-    std::string text(header);
+    std::string text(comments_.empty() ? header : comments_);
     for (const auto& [name, id] : by_name_) {
         text += formatted("{} {}{}\n", to_string(id), name.starts_with(' ') ? "./" : "", name);
     }

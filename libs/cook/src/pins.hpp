@@ -43,6 +43,8 @@ private:
     void unpin(std::string_view name);
 
     bool in_project_ = false;
+    /// Saved before the pins.
+    std::string comments_;
     std::map<std::string, AssetId, std::less<>> by_name_;
     std::unordered_map<AssetId, std::uint32_t> uses_;
 };

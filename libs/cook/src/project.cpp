@@ -1,5 +1,7 @@
 #include "galley/cook/project.hpp"
 
+#include <set>
+
 #include "galley/cook/codes.hpp"
 #include "pins.hpp"
 #include "sources.hpp"
@@ -48,19 +50,19 @@ Result<std::string> path_in(const fs::path& root, const fs::path& path) {
     return relative.generic_string();
 }
 
-/// What follows `path` in the paths of the sources there: one empty string if it is a source itself.
-Result<std::vector<std::string>> sources_at(const fs::path& root, const std::string& path) {
-    GALLEY_TRY_ASSIGN(const Settings settings, Settings::load(root));
-    GALLEY_TRY_ASSIGN(Folder folder, Folder::open(root));
-    SourceTree tree(std::move(folder), settings.source_roots);
-    std::vector<std::string> paths = {path};
-    if (!tree.exists(path)) {
-        tree.scan(path);
-        paths.assign_range(tree.paths());
+/// What follows `path` in the paths of the sources there, for any target: one empty string if it is a source itself.
+Result<std::set<std::string>> sources_at(const fs::path& root, const std::string& path) {
+    std::set<std::string> endings;
+    for (std::size_t target = 0; target < target_names.size(); ++target) {
+        GALLEY_TRY_ASSIGN(const Settings settings, Settings::load(root, static_cast<Target>(target)));
+        GALLEY_TRY_ASSIGN(Folder folder, Folder::open(root));
+        SourceTree tree(std::move(folder), settings.source_roots);
+        if (!tree.exists(path)) tree.scan(path);
+        for (const std::string& file : tree.exists(path) ? std::span(&path, 1) : tree.paths()) {
+            if (kind_of(file, settings.resolve(file))) endings.insert(file.substr(path.size()));
+        }
     }
-    std::erase_if(paths, [&](const std::string& file) { return !kind_of(file, settings.resolve(file)); });
-    for (std::string& file : paths) file.erase(0, path.size());
-    return paths;
+    return endings;
 }
 
 Result<> rename_creating_folders(const fs::path& from, const fs::path& to) {
@@ -69,6 +71,33 @@ Result<> rename_creating_folders(const fs::path& from, const fs::path& to) {
     fs::rename(from, to, error);
     if (error) return write_failure(to, error.value());
     return {};
+}
+
+Result<std::size_t> move_in_project(const fs::path& origin, const fs::path& destination, bool moved_already) {
+    const fs::path root = find_source_folder(origin.parent_path());
+    if (root.empty() || !is_there(root / ids_file_name)) {
+        return fail(codes::not_a_project, "{} is in no project; run `galley init` in the folder that you cook",
+                    origin.string());
+    }
+    GALLEY_TRY_ASSIGN(const std::string old_path, path_in(root, origin));
+    GALLEY_TRY_ASSIGN(const std::string new_path, path_in(root, destination));
+    GALLEY_TRY_ASSIGN(const FileDescriptor lock, lock_pins(root));
+    GALLEY_TRY_ASSIGN(Pins pins, Pins::load(root));
+    GALLEY_TRY_ASSIGN(const std::set<std::string> sources, sources_at(root, moved_already ? new_path : old_path));
+    for (const std::string& rest : sources) {
+        const std::string old_name = normalized(old_path + rest);
+        const std::string new_name = normalized(new_path + rest);
+        const bool pinned_already =
+            moved_already && !pins.has(old_name) && pins.id_of(new_name) == AssetId::from_name(old_name);
+        if (!pinned_already) pins.move(old_name, new_name, pins.id_of(old_name));
+    }
+
+    if (!moved_already) GALLEY_TRY(rename_creating_folders(origin, destination));
+    std::error_code error;
+    const Result<> saved = pins.save(root);
+    if (!saved && !moved_already) fs::rename(destination, origin, error);
+    GALLEY_TRY(saved);
+    return sources.size();
 }
 
 }  // namespace
@@ -97,39 +126,19 @@ Result<std::vector<std::string>> init_project(const fs::path& folder) {
 Result<std::size_t> move_sources(const fs::path& from, const fs::path& to) {
     const fs::path origin = resolved(from);
     fs::path destination = resolved(to);
-    const bool moved_already = !is_there(origin);
-    std::error_code error;
-    if (!moved_already && (fs::is_directory(destination, error) || !to.has_filename())) {
+    if (!is_there(origin)) {
+        return fail(codes::bad_move, "{} does not exist; if it has been moved already, say --moved", from.string());
+    }
+    if (std::error_code error; fs::is_directory(destination, error) || !to.has_filename()) {
         destination /= origin.filename();
     }
-    if (moved_already && is_there(destination / origin.filename())) destination /= origin.filename();
-    if (moved_already && !is_there(destination)) return read_failure(from, ENOENT);
-    if (!moved_already && is_there(destination)) {
-        return fail(codes::bad_move, "{} exists; move or delete it first", destination.string());
-    }
+    if (is_there(destination)) return fail(codes::bad_move, "{} exists; move or delete it first", destination.string());
+    return move_in_project(origin, destination, false);
+}
 
-    const fs::path root = find_source_folder(origin.parent_path());
-    if (root.empty() || !is_there(root / ids_file_name)) {
-        return fail(codes::not_a_project, "{} is in no project; run `galley init` in the folder that you cook",
-                    from.string());
-    }
-    GALLEY_TRY_ASSIGN(const std::string old_path, path_in(root, origin));
-    GALLEY_TRY_ASSIGN(const std::string new_path, path_in(root, destination));
-    GALLEY_TRY_ASSIGN(const FileDescriptor lock, lock_pins(root));
-    GALLEY_TRY_ASSIGN(Pins pins, Pins::load(root));
-    GALLEY_TRY_ASSIGN(const std::vector<std::string> sources, sources_at(root, moved_already ? new_path : old_path));
-    for (const std::string& rest : sources) {
-        const std::string old_name = normalized(old_path + rest);
-        const std::string new_name = normalized(new_path + rest);
-        const bool pinned_already = moved_already && pins.has(new_name) && !pins.has(old_name);
-        if (!pinned_already) pins.move(old_name, new_name, pins.id_of(old_name));
-    }
-
-    if (!moved_already) GALLEY_TRY(rename_creating_folders(origin, destination));
-    const Result<> saved = pins.save(root);
-    if (!saved && !moved_already) fs::rename(destination, origin, error);
-    GALLEY_TRY(saved);
-    return sources.size();
+Result<std::size_t> record_move(const fs::path& from, const fs::path& to) {
+    if (!is_there(resolved(to))) return read_failure(to, ENOENT);
+    return move_in_project(resolved(from), resolved(to), true);
 }
 
 }  // namespace galley::cook

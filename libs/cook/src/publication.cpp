@@ -47,23 +47,19 @@ void fail_incomplete(std::span<const Asset> assets, const Products& products) {
     }
 }
 
-void fail_collisions(std::span<const Asset> assets) {
-    std::vector<std::pair<AssetId, const Asset*>> by_id;
-    by_id.reserve(assets.size());
+/// Fails the sources of any two assets for which `key` is equal.
+void fail_collisions(std::span<const Asset> assets, auto key, std::string_view what) {
+    std::vector<const Asset*> sorted;
     for (const Asset& asset : assets) {
-        if (!asset.source->error) by_id.emplace_back(asset.id, &asset);
+        if (!asset.source->error) sorted.push_back(&asset);
     }
-    std::ranges::sort(by_id);
-    for (std::size_t i = 1; i < by_id.size(); ++i) {
-        if (by_id[i - 1].first != by_id[i].first) continue;
-        const Asset& first = *by_id[i - 1].second;
-        const Asset& second = *by_id[i].second;
-        // Two models with one id have parts with one id too. The message is about the models.
-        if (first.source->error && !first.part->name.empty()) continue;
-        first.source->error = second.source->error =
-            fail(codes::id_collision, "{} and {} have the same id, {}; remove one's line from galley.ids, or rename it",
-                 first.name(), second.name(), to_string(first.id))
-                .error();
+    std::ranges::stable_sort(sorted, {}, key);
+    for (std::size_t i = 1; i < sorted.size(); ++i) {
+        if (std::invoke(key, sorted[i - 1]) != std::invoke(key, sorted[i])) continue;
+        Source& first = *sorted[i - 1]->source;
+        Source& second = *sorted[i]->source;
+        first.error = second.error =
+            fail(codes::id_collision, "{} and {} give assets the same {}", first.name, second.name, what).error();
     }
 }
 
@@ -119,12 +115,14 @@ Result<Publication> prepare_publication(std::span<Source> sources, const Product
     fail_incomplete(assets, products);
     if (std::ranges::contains(sources, AssetKind::scene, &Source::kind)) {
         // A scene must not come to depend on an asset that then fails.
-        fail_collisions(assets);
+        fail_collisions(assets, &Asset::name, "name; rename one");
+        fail_collisions(assets, &Asset::id, "id; remove one's line from galley.ids, or rename it");
         link_scenes(sources, products, report.diagnostics);
     }
     Result<Bytes> manifest = manifest_of(assets);
     if (!manifest) {
-        fail_collisions(assets);
+        fail_collisions(assets, &Asset::name, "name; rename one");
+        fail_collisions(assets, &Asset::id, "id; remove one's line from galley.ids, or rename it");
         manifest = manifest_of(assets);
     }
     Publication publication;

@@ -104,6 +104,14 @@ Result<KeyLines> read_table(const toml::table& table, std::span<const Key<Owner>
     }
     if (!selection) return lines;
     if (patterns.empty()) return settings_error(table.source(), R"("match" is missing; match = "**" is every file)");
+    for (const std::string& pattern : patterns) {
+        if (!pattern.starts_with('!') && !pattern.contains('[') && !pattern.contains('{')) continue;
+        return settings_error(
+            table.source(),
+            formatted(
+                R"("{}": patterns have only *, ** and ?; use a list, or a later rule for exceptions, and ? for such a character)",
+                pattern));
+    }
     selection->patterns = {patterns.begin(), patterns.end()};
     selection->line = table.source().begin.line;
     return lines;

@@ -93,6 +93,13 @@ void SourceTree::remember(std::span<const FileRecord> files) {
     }
 }
 
+std::vector<std::string> SourceTree::other_paths() const {
+    std::vector<std::string> paths;
+    paths.reserve(other_slots_.size());
+    for (const auto& [path, slot] : other_slots_) paths.push_back(path);
+    return paths;
+}
+
 SourceTree::Slot& SourceTree::slot_of(const std::string& path) {
     if (const std::string* const scanned = find_sorted(paths_, path, std::identity{})) {
         return slots_[scanned - paths_.data()];
@@ -110,8 +117,8 @@ Result<Fingerprint> SourceTree::fingerprint(const std::string& path, Slot& slot)
     GALLEY_TRY_ASSIGN(const Stamp stamp, folder_.stamp(path));
     const bool known = slot.remembered != nullptr && slot.remembered->stamp == stamp;
     GALLEY_TRY_ASSIGN(const Hash hash, known ? slot.remembered->hash : folder_.hash(path));
-    slot.stamp = stamp.settled(now) ? stamp : Stamp{};
-    return slot.fingerprint.emplace(hash, stamp.size);
+    slot.stamp = stamp.settled(now) ? stamp : Stamp{.inode = stamp.inode};
+    return slot.fingerprint.emplace(hash, stamp.size, stamp.inode);
 }
 
 Result<SharedBytes> SourceTree::read(const std::string& path) {

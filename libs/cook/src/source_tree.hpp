@@ -19,6 +19,7 @@ namespace galley::cook {
 struct Fingerprint {
     Hash hash{};
     std::uint64_t size = 0;
+    std::uint64_t inode = 0;
 };
 
 /// A folder that could not be listed, or a link that leaves the roots.
@@ -41,6 +42,8 @@ public:
 
     /// Sorted.
     [[nodiscard]] std::span<const std::string> paths() const { return paths_; }
+    /// The files that have been asked for and are not among those.
+    [[nodiscard]] std::vector<std::string> other_paths() const;
     [[nodiscard]] std::span<const Obstacle> obstacles() const { return obstacles_; }
     [[nodiscard]] const std::filesystem::path& root() const { return folder_.path(); }
 

@@ -124,11 +124,12 @@ void report_part(const SourceRecord& source, const Part& part, const Product& pr
     }
 }
 
-void report_unused(const SourceTree& tree, const Settings& settings, Diagnostics& diagnostics) {
+void report_unused_patterns(const SourceTree& tree, const Settings& settings, Diagnostics& diagnostics) {
+    const std::vector<std::string> others = tree.other_paths();
     const auto check = [&](const Selection& selection) {
         for (const Glob& glob : selection.patterns) {
             const auto matches = [&](const std::string& path) { return glob.matches(folded(path)); };
-            if (std::ranges::any_of(tree.paths(), matches)) continue;
+            if (std::ranges::any_of(tree.paths(), matches) || std::ranges::any_of(others, matches)) continue;
             warn(diagnostics, codes::unused_pattern, R"(line {}: "{}" matches no file)", selection.line,
                  glob.pattern());
             diagnostics.back().source = settings_file_name;
@@ -139,7 +140,9 @@ void report_unused(const SourceTree& tree, const Settings& settings, Diagnostics
         if (!rule.values.ignore) check(rule.selection);
     }
     for (const Budget& budget : settings.budgets) check(budget.selection);
+}
 
+void report_other_art(const SourceTree& tree, const Settings& settings, Diagnostics& diagnostics) {
     for (const std::string& path : tree.paths()) {
         const std::string extension = extension_of(path);
         if (!std::ranges::contains(other_art_extensions, extension)) continue;

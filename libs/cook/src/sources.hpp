@@ -36,8 +36,11 @@ struct Source {
 [[nodiscard]] std::vector<Source> find_sources(SourceTree& tree, const Settings& settings,
                                                std::span<const std::string> only);
 
-/// Tells of patterns in the settings that match nothing, and of art in formats that the cook does not take.
-void report_unused(const SourceTree& tree, const Settings& settings, Diagnostics& diagnostics);
+/// Once the models have been planned, since a pattern may be for an image that only they reach.
+void report_unused_patterns(const SourceTree& tree, const Settings& settings, Diagnostics& diagnostics);
+
+/// Tells of art in formats that the cook does not take.
+void report_other_art(const SourceTree& tree, const Settings& settings, Diagnostics& diagnostics);
 
 /// Where in its source a part is, for messages.
 [[nodiscard]] std::string place_of(const Part& part);

@@ -23,7 +23,7 @@ namespace galley::cook {
 /// A file that a cook read, by its path from the source folder.
 struct FileRecord {
     std::string path{};
-    /// All zeros if it was too young to trust.
+    /// Only the inode if it was too young to trust.
     Stamp stamp{};
     Hash hash{};
     /// The id that it had, if it was a source.

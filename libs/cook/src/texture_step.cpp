@@ -147,6 +147,7 @@ std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& 
     if (!decided) {
         now.settings =
             Hasher().add(now.settings).add(kitchen.settings.target).add(rules.format.has_value()).finish().low;
+        now.version ^= kitchen.versions.model;
     }
     UsageSource from = usage_in_models ? UsageSource::material : UsageSource::guess;
     if (rules.usage) from = UsageSource::rule;

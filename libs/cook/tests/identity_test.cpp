@@ -82,6 +82,7 @@ TEST_F(Identity, MvLosesNothing) {
     art.write("other.glb", "mine");
     EXPECT_TRUE(failed_with(move_sources(art / "door.glb", art / "other.glb"), codes::bad_move, "exists"));
     EXPECT_TRUE(failed_with(move_sources(art / "door.glb", scratch / "door.glb"), codes::bad_move, "not inside"));
+    EXPECT_TRUE(failed_with(move_sources(art / "dor.glb", art / "other.glb"), codes::bad_move, "--moved"));
     EXPECT_EQ(art.read("other.glb"), "mine");
     fs::remove(art / "galley.ids");
     EXPECT_TRUE(failed_with(move_sources(art / "door.glb", art / "new.glb"), codes::not_a_project, "galley init"));
@@ -95,10 +96,46 @@ TEST_F(Identity, AnAmbiguousMoveIsReportedAndMvSettlesIt) {
     EXPECT_NE(asset("left.glb").id, door_id());
     EXPECT_NE(asset("right.glb").id, door_id());
     for (int repeated = 0; repeated < 2; ++repeated) {
-        must(move_sources(art / "door.glb", art / "right.glb"));
+        must(record_move(art / "door.glb", art / "right.glb"));
         cook_now();
         EXPECT_EQ(asset("right.glb").id, door_id());
     }
+}
+
+TEST_F(Identity, AMoveWhoseOldNameIsFilledAgainIsReported) {
+    fs::rename(art / "door.glb", art / "gate.glb");
+    art.write("door.glb", glb());
+    EXPECT_TRUE(reports(cook_now().diagnostics, codes::ambiguous_move, {"door.glb", "gate.glb"}));
+    must(record_move(art / "door.glb", art / "gate.glb"));
+    cook_now();
+    EXPECT_EQ(asset("gate.glb").id, door_id());
+    EXPECT_NE(asset("door.glb").id, door_id());
+}
+
+TEST_F(Identity, AMoveOntoALeftOverPinIsReported) {
+    must(move_sources(art / "door.glb", art / "gate.glb"));
+    fs::remove(art / "gate.glb");
+    art.write("wall.glb", glb());
+    cook_now();
+    fs::rename(art / "wall.glb", art / "gate.glb");
+    EXPECT_TRUE(reports(cook_now().diagnostics, codes::ambiguous_move, {"wall.glb", "gate.glb"}));
+    must(record_move(art / "wall.glb", art / "gate.glb"));
+    cook_now();
+    EXPECT_EQ(asset("gate.glb").id, AssetId::from_name("wall.glb"));
+}
+
+TEST_F(Identity, AModelMovesOnlyWithTheFilesBesideIt) {
+    art.write("red/cube.glb", glb({.image_uri = "paint.png"}));
+    art.write("red/paint.png", png(2));
+    cook_now();
+    fs::rename(art / "red", art / "scarlet");
+    EXPECT_EQ(cook_now().cooked, 0);
+    EXPECT_EQ(asset("scarlet/cube.glb").id, AssetId::from_name("red/cube.glb"));
+
+    fs::rename(art / "scarlet", art / "blue");
+    art.write("blue/paint.png", png(3));
+    EXPECT_TRUE(reports(cook_now().diagnostics, codes::ambiguous_move, {"scarlet/cube.glb", "blue/cube.glb"}));
+    EXPECT_EQ(asset("blue/cube.glb").id, AssetId::from_name("blue/cube.glb"));
 }
 
 TEST_F(Identity, ALockedCookReportsAMoveAndLeavesItToALaterOne) {
@@ -130,6 +167,9 @@ TEST_F(Identity, TheIdsFileIsReadAsEditorsSaveIt) {
               "\xef\xbb\xbf# mine\r\n\r\n  00000000000000AB\t props\\a b.png \r\n00000000000000ab props/a b.png");
     cook_now();
     EXPECT_EQ(asset("props/a b.png").id, AssetId{0xab});
+    art.write("galley.ids", "# mine\r00000000000000ab props/a b.png\r");
+    must(move_sources(art / "props/a b.png", art / "c.png"));
+    EXPECT_EQ(art.read("galley.ids"), "# mine\n00000000000000ab c.png\n");
 
     const std::vector<std::pair<std::string, std::string>> wrong = {
         {"\n<<<<<<< HEAD", "galley.ids:2: a merge conflict"},
@@ -149,7 +189,7 @@ TEST_F(Identity, ACollisionFailsBothSources) {
     art.write("galley.ids", "00000000000000ab door.glb\n00000000000000ab gate.glb\n");
     const CookReport report = cook_now();
     EXPECT_EQ(report.failed, 2);
-    EXPECT_TRUE(reports(report.diagnostics, codes::id_collision, {"door.glb and gate.glb", "00000000000000ab"}));
+    EXPECT_TRUE(reports(report.diagnostics, codes::id_collision, {"door.glb and gate.glb", "galley.ids"}));
     EXPECT_TRUE(has("sky.png"));
 }
 

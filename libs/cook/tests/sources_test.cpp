@@ -87,8 +87,9 @@ TEST_F(Sources, NothingOutsideTheRootsIsRead) {
         EXPECT_TRUE(reports(refused.diagnostics, galley::codes::source_outside_roots, {name, "source_roots"}));
     }
 
-    art.write("galley.toml", formatted("source_roots = '{}'", (scratch / "shared").string()));
-    EXPECT_EQ(cook_now().failed, 0);
+    art.write("galley.toml",
+              formatted("source_roots = '{}'\n[[rule]]\nmatch = 'shared/'", (scratch / "shared").string()));
+    EXPECT_EQ(cook_now().diagnostics, Diagnostics{});
     EXPECT_TRUE(has("by_uri.glb") && has("link.png") && has("linked/wood.png") && !has("loop/link.png"));
 
     fs::remove(art / "galley.toml");

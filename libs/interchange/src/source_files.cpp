@@ -23,36 +23,40 @@ bool is_under(const fs::path& path, const fs::path& folder) {
     return !folder.empty() && std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
-void add_matches(const fs::path& root, const fs::path& folder, const fs::path& part, std::vector<fs::path>& matches) {
+}  // namespace
+
+void FolderFiles::add_matches(const fs::path& folder, const fs::path& part, std::vector<fs::path>& matches) {
     if (part == "..") {
         matches.push_back(folder / part);
         return;
     }
-    const std::string wanted = folded(part.native());
-    std::error_code error;
-    for (fs::directory_iterator entry(root / folder, error); entry != fs::directory_iterator();
-         entry.increment(error)) {
-        const fs::path name = entry->path().filename();
-        if (folded(name.native()) == wanted) matches.push_back(folder / name);
+    const std::scoped_lock lock(mutex_);
+    const auto [listing, is_new] = listings_.try_emplace(folder);
+    if (is_new) {
+        std::error_code error;
+        for (fs::directory_iterator entry(roots_.front() / folder, error); entry != fs::directory_iterator();
+             entry.increment(error)) {
+            const std::string name = entry->path().filename();
+            listing->second.emplace(folded(name), name);
+        }
     }
+    const auto [first, last] = listing->second.equal_range(folded(part.native()));
+    for (auto match = first; match != last; ++match) matches.push_back(folder / match->second);
 }
 
-/// The paths under `root` that differ from `name` only in case or normal form, sorted.
-std::vector<fs::path> loose_matches(const fs::path& root, const fs::path& name) {
+std::vector<fs::path> FolderFiles::loose_matches(const fs::path& name) {
     // Links can double the candidates at every step, and two are already too many.
     constexpr std::size_t most_candidates = 64;
     std::vector<fs::path> candidates(1);
     for (const fs::path& part : name) {
         std::vector<fs::path> matches;
-        for (const fs::path& folder : candidates) add_matches(root, folder, part, matches);
+        for (const fs::path& folder : candidates) add_matches(folder, part, matches);
         std::ranges::sort(matches);
         matches.resize(std::min(matches.size(), most_candidates));
         candidates = std::move(matches);
     }
     return candidates;
 }
-
-}  // namespace
 
 FolderFiles::FolderFiles(const fs::path& root, const std::vector<fs::path>& extra_roots)
     : roots_{resolved(root.empty() ? "." : root)} {
@@ -76,7 +80,7 @@ Result<std::string> FolderFiles::locate(std::string_view name) {
     const fs::path relative = name.starts_with('/') ? resolved(name).lexically_relative(root) : fs::path(name);
     if (std::error_code error; fs::exists(root / relative, error)) return relative.native();
 
-    const std::vector<fs::path> matches = loose_matches(root, relative);
+    const std::vector<fs::path> matches = loose_matches(relative);
     if (matches.empty()) return fail(codes::file_not_found, "{} does not exist", name);
     for (const fs::path& match : matches) GALLEY_TRY(check_inside(match.native()));
     if (matches.size() > 1) {

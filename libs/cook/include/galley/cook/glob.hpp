@@ -6,7 +6,7 @@
 
 namespace galley::cook {
 
-/// A pattern for source names, read as .gitignore reads one. `*` and `?` stay inside a name and `**` is any number of
+/// A pattern for source names. `*` and `?` stay inside a name and `**` is any number of
 /// folders. A pattern with no slash before its end matches at any depth; one that matches a folder matches all it
 /// holds. Case and Unicode normal form are ignored.
 class Glob {

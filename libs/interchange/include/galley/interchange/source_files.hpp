@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,7 +28,8 @@ public:
 };
 
 /// The files under a folder. Both calls refuse a name that leads out of the roots, whether by `..`, by an absolute
-/// path or through a symbolic link. It remembers nothing, and any number of threads may use it at once.
+/// path or through a symbolic link. A folder that it had to search for a misspelled name is listed only once, so
+/// make a new one when files have come or gone. Any number of threads may use it at once.
 class FolderFiles final : public SourceFiles {
 public:
     /// `extra_roots` are the other folders that sources may reach into, absolute or relative to `root`.
@@ -37,9 +40,16 @@ public:
 
 private:
     [[nodiscard]] Result<> check_inside(std::string_view name) const;
+    /// The paths that differ from `name` only in case or normal form, sorted.
+    [[nodiscard]] std::vector<std::filesystem::path> loose_matches(const std::filesystem::path& name);
+    void add_matches(const std::filesystem::path& folder, const std::filesystem::path& part,
+                     std::vector<std::filesystem::path>& matches);
 
     /// With no symbolic links. The first is the source root.
     std::vector<std::filesystem::path> roots_;
+    std::mutex mutex_;
+    /// For each folder, its names by their folded form.
+    std::map<std::filesystem::path, std::multimap<std::string, std::string>> listings_;
 };
 
 }  // namespace galley::interchange
