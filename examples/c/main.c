@@ -80,9 +80,10 @@ static bool play(const galley_model* model, const galley_model_clip_info* clip) 
         ok = succeeded(galley_sample(rig, clip->clip, time_s, false, &pose));
         if (ok) ok = succeeded(galley_world_pose(rig, &pose, NULL, world));
         const float* position = &world[pose.node_count - 1].m[12];
-        if (ok)
+        if (ok) {
             printf("'%s' at %.2f s: '%s' is at %.2f %.2f %.2f\n", clip->name, time_s, last.name, position[0],
                    position[1], position[2]);
+        }
     }
     free(world);
     free(pose.morph_weights);
@@ -117,5 +118,6 @@ int main(int argc, char** argv) {
     galley_release(server, handle);
     const size_t leaks = galley_server_destroy(server, NULL, NULL);
     printf("%zu assets leaked, %d resources left\n", leaks, gpu.live_resources);
-    return ok ? 0 : 1;
+    if (!ok) return 1;
+    return 0;
 }

@@ -19,7 +19,7 @@ struct Options {
 /// A patch by itself can be verified, though not mounted.
 Result<std::shared_ptr<runtime::Source>> source_of(std::span<const std::string> paths) {
     if (paths.size() == 1) return runtime::source_at(paths.front());
-    const auto layers = std::make_shared<runtime::Layers>();
+    auto layers = std::make_shared<runtime::Layers>();
     for (const std::string& path : paths) GALLEY_TRY(layers->mount(runtime::source_at(path)));
     return layers;
 }

@@ -379,7 +379,7 @@ galley_error* galley_rig_create(const galley_model* model, galley_rig** out) noe
     return reporting([&]() -> Result<> {
         if (!model) return fail(usage_code, "a rig needs a model that is ready");
         GALLEY_TRY_ASSIGN(animation::Rig rig, animation::Rig::create(from_c(model)->data));
-        *out = new galley_rig{std::move(rig)};
+        *out = std::make_unique<galley_rig>(std::move(rig)).release();
         return {};
     });
 }

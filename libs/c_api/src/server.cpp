@@ -64,10 +64,10 @@ public:
     }
 
     void free(AssetKind kind, Resource resource) noexcept override {
-        const bool uploaded = (kind == AssetKind::texture && callbacks_.upload_texture) ||
-                              (kind == AssetKind::mesh && callbacks_.upload_mesh) ||
-                              (kind == AssetKind::material && callbacks_.upload_material) ||
-                              (kind == AssetKind::shader && callbacks_.upload_shader);
+        const bool uploaded = (kind == AssetKind::texture && callbacks_.upload_texture != nullptr) ||
+                              (kind == AssetKind::mesh && callbacks_.upload_mesh != nullptr) ||
+                              (kind == AssetKind::material && callbacks_.upload_material != nullptr) ||
+                              (kind == AssetKind::shader && callbacks_.upload_shader != nullptr);
         if (uploaded && callbacks_.free) callbacks_.free(callbacks_.user, std::to_underlying(kind), resource);
     }
 
@@ -119,7 +119,7 @@ public:
         return std::make_shared<CallbackSnapshot>(std::move(manifest), files_);
     }
 
-    bool changed() override { return files_.changed && files_.changed(files_.user); }
+    bool changed() override { return files_.changed != nullptr && files_.changed(files_.user); }
 
 private:
     galley_files files_;
@@ -273,10 +273,9 @@ galley_error* galley_server_create(const galley_server_options* options, galley_
                                                 .memory_budget_bytes = options->memory_budget_bytes,
                                                 .watch_interval = std::chrono::milliseconds(options->watch_interval_ms),
                                                 .paths = std::move(paths)}));
-        *out = new galley_server{.uploader = std::move(uploader),
-                                 .executor = std::move(executor),
-                                 .mounts = std::move(mounts),
-                                 .assets = std::move(assets)};
+        *out = std::make_unique<galley_server>(std::move(uploader), std::move(executor), std::move(mounts),
+                                               std::move(assets))
+                   .release();
         return {};
     });
 }
@@ -431,7 +430,7 @@ galley_subscription* galley_subscribe(galley_server* server, galley_subscriber* 
                                 .error = event.error ? &error : nullptr};
         subscriber(user, &told);
     };
-    return or_zero([&] { return new galley_subscription{server->assets.subscribe(tell)}; });
+    return or_zero([&] { return std::make_unique<galley_subscription>(server->assets.subscribe(tell)).release(); });
 }
 
 void galley_unsubscribe(galley_subscription* subscription) noexcept {

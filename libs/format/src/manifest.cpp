@@ -115,7 +115,7 @@ private:
         return {};
     }
 
-    Result<Bytes> finish() const {
+    [[nodiscard]] Result<Bytes> finish() const {
         std::vector<fb::PinnedName> pinned;
         pinned.reserve(pinned_.size());
         for (const Pinned& name : pinned_) pinned.emplace_back(name.name_id.value, name.entry);

@@ -157,8 +157,9 @@ Result<Material> read_material(std::span<const std::byte> bytes) {
     GALLEY_TRY_ASSIGN(const auto record, open_record<fb::Material>(bytes, material_record));
     const fb::Material& root = *record.root;
     if (!are_known(root.alpha_mode())) return damaged(material_record, "its alpha mode is unknown");
-    if (root.optics() && !are_known(root.optics()->model()))
+    if (root.optics() && !are_known(root.optics()->model())) {
         return damaged(material_record, "its optical model is unknown");
+    }
     Material material{.name = std::string(text_of(root.name())),
                       .parameters = read_parameters(root),
                       .extras = std::string(text_of(root.extras()))};

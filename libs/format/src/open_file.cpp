@@ -39,8 +39,9 @@ Result<OpenFile> OpenFile::open(const std::filesystem::path& path) {
     FileDescriptor descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat status{};
     if (!descriptor || ::fstat(descriptor.get(), &status) != 0) return read_failure(path, errno);
-    if (!S_ISREG(status.st_mode))
+    if (!S_ISREG(status.st_mode)) {
         return fail(codes::file_unreadable, "cannot read {}: it is not a regular file", path.string());
+    }
     return OpenFile{
         .path = path, .descriptor = std::move(descriptor), .size = static_cast<std::uint64_t>(status.st_size)};
 }

@@ -18,8 +18,9 @@ namespace {
 constexpr std::size_t usual_chunk_size = 256 << 10;
 /// A shorter stream saves less than its own chunk costs.
 constexpr std::size_t shortest_filtered = 256;
-constexpr int vertex_codec_level = 2;
-constexpr int vertex_codec_version = 1;
+/// Of meshoptimizer's vertex codec.
+constexpr int codec_level = 2;
+constexpr int codec_version = 1;
 
 const unsigned char* as_uchar(const std::byte* bytes) {
     return reinterpret_cast<const unsigned char*>(bytes);
@@ -80,7 +81,7 @@ Bytes filter_vertices(std::span<const std::byte> bytes, std::size_t stride) {
     const std::size_t count = bytes.size() / stride;
     Bytes filtered(meshopt_encodeVertexBufferBound(count, stride));
     filtered.resize(meshopt_encodeVertexBufferLevel(as_uchar(filtered.data()), filtered.size(), bytes.data(), count,
-                                                    stride, vertex_codec_level, vertex_codec_version));
+                                                    stride, codec_level, codec_version));
     return filtered;
 }
 
@@ -88,8 +89,9 @@ Bytes filter_vertices(std::span<const std::byte> bytes, std::size_t stride) {
 /// of the decoded corners was the first. Empty if the codec could not do it.
 Bytes filter_triangles(std::span<const std::byte> bytes, std::size_t stride) {
     std::vector<std::uint32_t> indices(bytes.size() / stride);
-    for (std::size_t index = 0; index < indices.size(); ++index)
+    for (std::size_t index = 0; index < indices.size(); ++index) {
         std::memcpy(&indices[index], &bytes[index * stride], stride);
+    }
     const std::size_t triangles = indices.size() / 3;
     Bytes filtered(triangles +
                    meshopt_encodeIndexBufferBound(indices.size(), std::size_t{std::ranges::max(indices)} + 1));
@@ -134,8 +136,9 @@ bool unfilter(const Chunk& chunk, std::span<const std::byte> filtered, std::span
     }
     if (filtered.size() < count / 3 || reinterpret_cast<std::uintptr_t>(out.data()) % chunk.stride != 0) return false;
     const auto coded = filtered.subspan(count / 3);
-    if (meshopt_decodeIndexBuffer(out.data(), count, chunk.stride, as_uchar(coded.data()), coded.size()) != 0)
+    if (meshopt_decodeIndexBuffer(out.data(), count, chunk.stride, as_uchar(coded.data()), coded.size()) != 0) {
         return false;
+    }
     (chunk.stride == 2 ? turn_back<std::uint16_t> : turn_back<std::uint32_t>)(filtered.first(count / 3), out.data());
     return true;
 }

@@ -88,8 +88,9 @@ Result<std::vector<Section>> read_sections(const Storage& storage) {
     if (end > storage.size()) return broken("it is cut short");
     GALLEY_TRY(storage.read_values(sizeof header, std::span(sections)));
     GALLEY_TRY(storage.read_values(end - sizeof checksum, std::span(&checksum, 1)));
-    if (checksum != Hasher().append(bytes_of(header)).append(table).finish())
+    if (checksum != Hasher().append(bytes_of(header)).append(table).finish()) {
         return broken("its header's checksum does not match");
+    }
 
     for (const Section& section : sections) {
         const bool known =
@@ -108,8 +109,9 @@ Result<std::vector<Section>> read_sections(const Storage& storage) {
 }
 
 Result<Section> section_of(std::span<const Section> sections, const Tag& tag) {
-    if (std::ranges::count(sections, tag, &Section::tag) != 1)
+    if (std::ranges::count(sections, tag, &Section::tag) != 1) {
         return broken(formatted("it must have one section {}", tag_text(tag)));
+    }
     return *std::ranges::find(sections, tag, &Section::tag);
 }
 
@@ -141,8 +143,9 @@ struct PlacedChunk {
 };
 
 Result<std::vector<PlacedChunk>> read_chunks(const Storage& storage, const Place& place, std::uint64_t asset_size) {
-    if (place.chunk_count > std::min(place.size / sizeof(Chunk), asset_size))
+    if (place.chunk_count > std::min(place.size / sizeof(Chunk), asset_size)) {
         return broken("an asset has too many chunks");
+    }
     // A few at a time, so that a lying count takes no more memory than the table that is really there.
     constexpr std::uint64_t batch = 4096;
     std::vector<PlacedChunk> placed;
@@ -158,8 +161,9 @@ Result<std::vector<PlacedChunk>> read_chunks(const Storage& storage, const Place
             next.to += chunk.size;
         }
     }
-    if (next.from != place.offset + place.size || next.to != asset_size)
+    if (next.from != place.offset + place.size || next.to != asset_size) {
         return broken("an asset's chunks do not add up");
+    }
     return placed;
 }
 
@@ -236,8 +240,9 @@ struct Pack::State {
             return broken("an asset lies outside its data");
         }
         if (place.chunk_count > 0) return decode_asset(*storage, place, size, for_each);
-        if (place.size != size || place.offset % record_alignment != 0)
+        if (place.size != size || place.offset % record_alignment != 0) {
             return broken("a raw asset has the wrong size or place");
+        }
         return storage->view(place.offset, size);
     }
 };
@@ -269,8 +274,9 @@ Result<SharedBytes> Pack::read(AssetId id, const ForEach& for_each) const {
 }
 
 Result<> Pack::check() const {
-    for (const Section& section : state_->sections)
+    for (const Section& section : state_->sections) {
         GALLEY_TRY(state_->storage->named(check_section(*state_->storage, section)));
+    }
     return {};
 }
 

@@ -209,8 +209,9 @@ Result<> check_replaceable(const fs::path& path) {
     const Result<OpenFile> file = OpenFile::open(path);
     if (file ? file->size == 0 : file.error().code == codes::file_not_found) return {};
     std::array<char, 4> start{};
-    if (file && file->read(0, std::as_writable_bytes(std::span(start))) && std::ranges::starts_with(magic, start))
+    if (file && file->read(0, std::as_writable_bytes(std::span(start))) && std::ranges::starts_with(magic, start)) {
         return {};
+    }
     return fail(codes::file_unwritable, "{} exists and is not a pack; choose another name, or remove it",
                 path.string());
 }

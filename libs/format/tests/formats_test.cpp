@@ -164,8 +164,9 @@ TEST(Material, DamageGivesAnErrorOrKnownEnums) {
         const Result<Material> material = read_material(bytes);
         if (!material) return;
         EXPECT_LE(material->parameters.alpha_mode, AlphaMode::blend);
-        for (const auto& map : material->maps)
+        for (const auto& map : material->maps) {
             EXPECT_TRUE(!map || (map->texture && map->sampling.sampler.wrap_s <= Wrap::mirror));
+        }
     });
 }
 

@@ -53,8 +53,8 @@ private:
 
 Result<> apply(const SnapshotPtr& patch, std::vector<SnapshotPtr>& wholes) {
     const auto is_base = [&](const SnapshotPtr& whole) { return whole->manifest().checksum() == patch->patch()->base; };
-    const auto base = std::find_if(wholes.rbegin(), wholes.rend(), is_base);
-    if (base == wholes.rend()) {
+    const auto base = std::ranges::find_last_if(wholes, is_base).begin();
+    if (base == wholes.end()) {
         return fail(codes::format_wrong_base,
                     "{} is a patch for another base than those below it; mount first the pack that it was made from",
                     patch->place_of({}));
@@ -75,8 +75,9 @@ Result<SnapshotPtr> merge(std::vector<SnapshotPtr> wholes) {
         }
     }
     Result<format::Manifest> manifest = format::Manifest::create(entries);
-    if (!manifest)
+    if (!manifest) {
         return std::unexpected(manifest.error().within("the layers were not cooked with the same galley.ids"));
+    }
     return std::make_shared<Stack>(*std::move(manifest), std::move(wholes));
 }
 

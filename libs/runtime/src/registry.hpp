@@ -72,7 +72,7 @@ private:
     using Index = std::array<std::unordered_map<AssetId, Slot*>, asset_kind_count>;
 
     template <class Work>
-    static auto unlocked(Lock& lock, Work work) {
+    static auto unlocked(Lock& lock, const Work& work) {
         lock.unlock();
         const OnExit relock([&] { lock.lock(); });
         return work();
@@ -80,12 +80,12 @@ private:
 
     /// Unlocked, and holding up a shutdown.
     template <class Work>
-    auto as_worker(Lock& lock, Work work) {
+    auto as_worker(Lock& lock, const Work& work) {
         ++workers_;
         const OnExit leave([this] {
             if (--workers_ == 0 && stopped_) stirred_.notify_all();
         });
-        return unlocked(lock, std::move(work));
+        return unlocked(lock, work);
     }
 
     // Finding and holding.

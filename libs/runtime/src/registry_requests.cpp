@@ -57,7 +57,7 @@ Result<AnyHandle> Registry::add(AnyAsset asset, std::string_view name) {
     Lock lock(mutex_);
     if (stopped_) return fail(codes::asset_no_handle, "cannot add an asset: the server has shut down");
     if (!name.empty() &&
-        (snapshot_->manifest().find(normal_name) || find_made(by_name_, AssetId::from_name(normal_name)))) {
+        (snapshot_->manifest().find(normal_name) || find_made(by_name_, AssetId::from_name(normal_name)) != nullptr)) {
         return fail(codes::asset_name_taken, "an asset is already named '{}'; choose another name", name);
     }
     Slot& slot = slot_for_code(kind_of(asset), normal_name);
@@ -188,6 +188,8 @@ Slot* Registry::find_by_name(AssetKind kind, std::string_view name, Priority pri
     const auto entry = snapshot_->manifest().find(name);
     return entry ? &acquire(kind, entry->id, priority) : nullptr;
 }
+
+// NOLINTBEGIN(misc-no-recursion): kinds bound the depth, since a model leads to materials and those to textures
 
 Slot& Registry::acquire(AssetKind kind, AssetId id, Priority priority) {
     if (Slot* const existing = find_in(by_id_, kind, id)) {
@@ -377,6 +379,8 @@ void Registry::raise(Slot& slot, Priority priority) {
     queue_if_finishable(slot);
 }
 
+// NOLINTEND(misc-no-recursion)
+
 void Registry::submit_reads(Lock& lock) {
     const std::size_t count = versions_.take_new_reads();
     if (count == 0 || stopped_) return;
@@ -398,9 +402,16 @@ bool Registry::read_one(Lock& lock) {
     if (!version) return false;
     Result<AnyAsset> asset =
         as_worker(lock, [&] { return read_asset(*version->snapshot, version->entry, for_each_, texture_formats_); });
+    // The source has moved on since this read was asked for, and may have taken the old bytes with it or mended them.
+    const bool try_newer = !asset && version->snapshot != snapshot_;
     version->end_read(std::move(asset));
     for (Slot* const slot : std::exchange(version->waiters, {})) {
-        if (slot->wanted == version && !stopped_) link_wanted_parts(*slot);
+        if (slot->wanted != version || stopped_) continue;
+        if (try_newer) {
+            start(*slot, slot->priority);
+        } else {
+            link_wanted_parts(*slot);
+        }
     }
     version.reset();
     if (versions_.has_unheld()) ask_for_update();
@@ -426,8 +437,9 @@ void Registry::queue_if_finishable(Slot& slot) {
 }
 
 void Registry::adopt(SnapshotPtr snapshot) {
-    if (snapshot->manifest().checksum() != snapshot_->manifest().checksum())
+    if (snapshot->manifest().checksum() != snapshot_->manifest().checksum()) {
         announce(Change::manifest_changed, nullptr);
+    }
     snapshot_ = std::move(snapshot);
     for (std::size_t index = 0; index < slots_.size(); ++index) {
         Slot& slot = slots_[index];
@@ -439,7 +451,8 @@ void Registry::refresh(Slot& slot) {
     Result<format::ManifestEntry> entry = look_up(slot);
     const bool changed = (entry ? entry->hash : Hash{}) != slot.hash;
     if (!changed) {
-        if (slot.error && !slot.busy) retry(slot, Priority::normal);
+        const bool has_failed = slot.busy ? slot.wanted->stage == Version::Stage::failed : slot.error.has_value();
+        if (has_failed) retry(slot, Priority::normal);
     } else if (slot.use == Use::cached) {
         doom(slot);
     } else if (!entry && slot.current && !slot.busy && slot.head->handles.load(std::memory_order_relaxed) == 0) {

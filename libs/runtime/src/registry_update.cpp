@@ -141,8 +141,9 @@ Result<VersionPtr> Registry::complete(const Slot& slot, VersionPtr version, cons
 
     if (!parts.empty()) {
         for (const Slot* const part : parts) {
-            if (!part->current)
+            if (!part->current) {
                 return within<VersionPtr>(label, part_failure(part->kind, part->error.value_or(Error{})));
+            }
         }
         version = versions_.copy(*version);
         for (const Slot* const part : parts) version->parts.push_back(part->current);

@@ -73,7 +73,7 @@ public:
     }
 
 private:
-    /// Kinds bound the depth: a model leads to materials, and those to textures.
+    // NOLINTBEGIN(misc-no-recursion): kinds bound the depth, since a model leads to materials and those to textures
     const Result<>& check(const format::ManifestEntry& entry) {
         if (const auto known = verdicts_.find(entry.id); known != verdicts_.end()) return known->second;
         return verdicts_.emplace(entry.id, check_anew(entry)).first->second;
@@ -117,6 +117,7 @@ private:
         if (!checked) return part_failure(reference.kind, checked.error().within(part->name));
         return {};
     }
+    // NOLINTEND(misc-no-recursion)
 
     const Snapshot* snapshot_;
     format::Manifest manifest_;

@@ -265,8 +265,9 @@ TEST_F(Loading, AnExecutorMayRunJobsAtOnce) {
 }
 
 TEST_F(Budget, KeepsReleasedAssetsUntilRoomIsNeeded) {
-    for (const char* name : {"a", "b", "c", "d"})
+    for (const char* name : {"a", "b", "c", "d"}) {
         assets.put(AssetKind::raw, name, text_bytes(std::string(100, name[0])));
+    }
     reopen({.memory_budget_bytes = 300});
     for (const char* name : {"a", "b", "c", "a", "d"}) ready<Raw>(name);
     server.update();

@@ -216,6 +216,16 @@ TEST_F(Packs, ReloadWhenReplacedOrCopiedOver) {
     EXPECT_EQ(texel_of(*door.get()), 3);
 }
 
+TEST_F(Packs, ALoadWhoseBytesMovedUnderItTakesTheNewPack) {
+    reopen({.source = pack_source(packed("game.gpak"))});
+    const Handle<Model> door = server.load<Model>("door");
+    assets.put(AssetKind::raw, "a first asset", noise(5000));
+    packed("next.gpak");
+    folder.write("game.gpak", folder.read("next.gpak"));
+    settle();
+    EXPECT_EQ(door.state(), State::ready);
+}
+
 TEST_F(Packs, APatchHoldsOnlyTheDifferenceAndGivesTheNewPack) {
     assets.put(AssetKind::raw, "gone", text_bytes("gone"));
     assets.put(AssetKind::raw, "music", noise(100'000));

@@ -340,8 +340,9 @@ TEST_P(Stress, EveryModelIsWholeAtAllTimesAndEndsUpToDate) {
             .watch_interval = 1ms});
     testing::Random random(seed);
     std::array<Handle<Model>, props / 2> watched;
-    for (std::size_t index = 0; index < watched.size(); ++index)
+    for (std::size_t index = 0; index < watched.size(); ++index) {
         watched[index] = server.load<Model>(formatted("prop{}", index));
+    }
 
     std::atomic<int> playing = 3;
     std::vector<std::jthread> players(playing);

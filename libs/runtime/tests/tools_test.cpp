@@ -1,4 +1,6 @@
 // Paths, folder listings and verify.
+#include <oneapi/tbb/global_control.h>
+
 #include "fixture.hpp"
 #include "galley/core/codes.hpp"
 #include "galley/format/codes.hpp"
@@ -12,6 +14,11 @@ namespace {
 namespace fs = std::filesystem;
 using testing::failed_with;
 using testing::must;
+
+// For all of this program's tests. The server uses no oneTBB, but cooking their inputs does, and ThreadSanitizer cannot
+// see that library's locks.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
+const tbb::global_control cook_on_one_thread(tbb::global_control::max_allowed_parallelism, 1);
 
 TEST(Subject, IsTheNamedOneOrElseTheOnlySceneOrElseTheOnlyModel) {
     const testing::CookedAssets assets;
@@ -103,8 +110,9 @@ TEST(ListFolder, SortsAndFiltersButKeepsFolders) {
 
 Lines failures_of(Source& source, unsigned threads = 0) {
     Lines lines;
-    for (const Diagnostic& failure : must(verify(source, threads)).failures)
+    for (const Diagnostic& failure : must(verify(source, threads)).failures) {
         lines.push_back(failure.source + " " + failure.code);
+    }
     return lines;
 }
 

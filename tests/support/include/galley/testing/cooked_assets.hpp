@@ -122,8 +122,9 @@ struct CookedAssets {
         for (const format::ManifestEntry& entry : snapshot->manifest().entries()) {
             const std::filesystem::path file = folder / format::cooked_file(entry.kind, entry.hash);
             must(create_folders(file.parent_path()));
-            if (!std::filesystem::exists(file))
+            if (!std::filesystem::exists(file)) {
                 must(write_file(file, must(snapshot->read(entry, format::one_by_one)), quickly));
+            }
         }
         must(write_file(folder / format::manifest_file_name, snapshot->manifest().bytes(), quickly));
     }
