@@ -3,8 +3,8 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
-#include <ctime>
 
 #include "galley/core/file.hpp"
 #include "galley/interchange/image_file.hpp"
@@ -84,7 +84,7 @@ void encode(benchmark::State& state, const fs::path& png) {
     state.counters["size_of_basisu"] = static_cast<double>(ours.size()) / static_cast<double>(theirs.size());
 }
 
-/// By its own clock, which leaves out reading the file and its codebooks. Ours counts the codebooks.
+/// Wall time by its own clock, which leaves out decoding the codebooks. Ours counts that too.
 double basisu_transcode_s(const fs::path& ktx2) {
     constexpr std::string_view before_time = "BC7_RGBA succeeded in ";
     const std::string out = succeeded(testing::run({"basisu", "-validate", "-format_only", "6", ktx2})).out;
@@ -110,9 +110,9 @@ void transcode(benchmark::State& state, const fs::path& png) {
     double peer_s = 1e9;
     for ([[maybe_unused]] auto iteration : state) {
         for (int run = 0; run < runs; ++run) {
-            const std::clock_t start = std::clock();
+            const auto start = std::chrono::steady_clock::now();
             must(ktx::Texture::read_for({.bc7 = true}, file));
-            ours_s = std::min(ours_s, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+            ours_s = std::min(ours_s, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
             if (has_peer) peer_s = std::min(peer_s, basisu_transcode_s(folder / "in.ktx2"));
         }
         state.SetIterationTime(ours_s);

@@ -165,7 +165,8 @@ std::vector<Neighbours> find_neighbours(std::span<const Endpoint> endpoints, con
     std::ranges::sort(sorted);
     std::vector<Neighbours> neighbours(endpoints.size());
     tbb::parallel_for(std::size_t{0}, sorted.size(), [&](std::size_t at) {
-        const auto& [position, number] = sorted[at];
+        const Position<4>& position = sorted[at].first;
+        const std::uint16_t number = sorted[at].second;
         Neighbours& nearest = neighbours[number];
         nearest.fill(number);
         std::array<float, neighbour_count> distances{};
