@@ -92,8 +92,9 @@ std::string extras_of(const aiNode& node) {
         const std::string_view key = view(node.mMetaData->mKeys[i]);
         if (std::ranges::any_of(standard, [&](std::string_view start) { return key.starts_with(start); })) continue;
         nlohmann::json value = to_json(node.mMetaData->mValues[i]);
-        if (!value.is_null() && !(value.is_string() && value.get_ref<const std::string&>().empty()))
+        if (!value.is_null() && !(value.is_string() && value.get_ref<const std::string&>().empty())) {
             extras[utf8_name(key)] = std::move(value);
+        }
     }
     return extras.is_null() ? std::string() : extras.dump();
 }
