@@ -87,8 +87,9 @@ BENCHMARK(check_cooked)->Name("scene/check_cooked")->Arg(100'000)->Unit(benchmar
 void save_json(benchmark::State& state) {
     const Level level(state.range());
     const testing::TempFolder folder;
-    for ([[maybe_unused]] auto iteration : state)
+    for ([[maybe_unused]] auto iteration : state) {
         must(write_scene_file(folder / "level.gscene", must(level.scene.save())));
+    }
     state.counters["json_bytes"] = static_cast<double>(std::filesystem::file_size(folder / "level.gscene"));
 }
 BENCHMARK(save_json)->Name("scene/save_json")->Arg(100'000)->Unit(benchmark::kMillisecond);

@@ -435,8 +435,9 @@ TEST_F(Scenes, CyclesAndRunawayNestingAreRefused) {
     };
     put_prefab("a", instances_of("b", 2));
     put_prefab("b", instances_of("a", 2));
-    for (int level = 0; level < 40; ++level)
+    for (int level = 0; level < 40; ++level) {
         put_prefab(formatted("deep{}", level), instances_of(formatted("deep{}", level + 1), 2));
+    }
     put_prefab("empty", "");
     put_prefab("wide", instances_of("empty", 1100));
     Game game(assets);
@@ -615,8 +616,9 @@ TEST(Files, BadOnesGetAnErrorThatNamesTheCause) {
         {with(R"("a": {"overrides": {}})"), "scene.invalid", "no 'instance'"},
         {with(R"("a": {"parent": "b"}, "b": {"parent": "a"})"), "scene.cycle", "'a'"},
     };
-    for (const auto& [text, code, part] : cases)
+    for (const auto& [text, code, part] : cases) {
         EXPECT_TRUE(failed_with(parse(text), code, part)) << text.substr(0, 80);
+    }
 }
 
 TEST(Files, AVeryDeepHierarchyNeedsNoStack) {
