@@ -1,6 +1,7 @@
 // The cook's commands, as a script sees them.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
@@ -258,7 +259,10 @@ TEST_F(Commands, AnIncrementalCookAlwaysEqualsACleanOne) {
         const Finished clean = run_galley({"cook", art, "-o", fresh.path(), "--locked", "--json", "--target", target});
         ASSERT_EQ(incremental.status, clean.status) << "step " << step << '\n' << incremental.err << clean.err;
         ASSERT_EQ(Json::parse(incremental.out).at("failed"), Json::parse(clean.out).at("failed")) << "step " << step;
-        ASSERT_EQ(testing::contents_of(out), testing::contents_of(fresh.path())) << "step " << step;
+        std::map<std::string, std::string> different;
+        std::ranges::set_symmetric_difference(testing::contents_of(out), testing::contents_of(fresh.path()),
+                                              std::inserter(different, different.end()));
+        ASSERT_TRUE(different.empty()) << "step " << step << ": " << ::testing::PrintToString(different);
     }
 }
 

@@ -94,6 +94,8 @@ std::vector<OutputFolder::File> OutputFolder::survey_folder(const std::string& n
         if (!output || !in_its_place || entry.type != EntryType::file) continue;
         files.push_back({.output = *output, .stamp = folder->stamp(entry.name).value_or(Stamp{}), .spare = spare});
     }
+    // A cook may have been killed between making the folder and filling it.
+    if (files.empty()) ::rmdir(folder->path().c_str());
     std::ranges::sort(files, {}, &File::output);
     return files;
 }

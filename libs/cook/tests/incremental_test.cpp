@@ -209,6 +209,7 @@ TEST_F(Incremental, AStoppedCookPublishesNothingAndKeepsItsWork) {
     // As if it had been killed in the middle of a write.
     scratch.write(out / ".galley/journal", scratch.read(out / ".galley/journal") + "torn");
     scratch.write(file_of("sky.png").replace_filename(".galley-0.tmp"), "half");
+    for (int i = 0; i < 8; ++i) fs::create_directory(out / formatted("data/0{}", i));
     EXPECT_EQ(encodes(), 2);
 }
 
