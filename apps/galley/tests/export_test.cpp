@@ -36,8 +36,9 @@ TEST_F(ExportCommand, WritesEachFormatAndProfile) {
 
     EXPECT_EQ(
         run_galley({"export", cooked.path(), "door", "-o", out / "b.glb", "--profile=web", "--bake-charts"}).status, 0);
-    for (const char* const word : {"KHR_texture_basisu", "EXT_meshopt_compression", "TEXCOORD_1"})
+    for (const char* const word : {"KHR_texture_basisu", "EXT_meshopt_compression", "TEXCOORD_1"}) {
         EXPECT_TRUE(out.read("b.glb").contains(word)) << word;
+    }
 
     const Finished bundle = run_galley({"export", cooked.path(), "hero", "-o", out / "c.luscn"});
     EXPECT_TRUE(bundle.err.contains("LUSCN has no clips"));

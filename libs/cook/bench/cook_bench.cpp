@@ -86,7 +86,10 @@ void report(benchmark::State& state, const Finished& ours, const std::map<std::s
 void nothing_to_do(benchmark::State& state) {
     const Project project(10'000);
     const Finished ours = best_of(20, [&] { return project.cook(); });
-    if (!testing::find_on_path("ninja")) return report(state, ours, {});
+    if (!testing::find_on_path("ninja")) {
+        report(state, ours, {});
+        return;
+    }
     const std::vector<std::string> command = project.ninja_command();
     const Finished ninja = best_of(20, [&] { return succeed(command); });
     report(state, ours, {{"ninja_ms", ninja.wall_s * 1000}, {"times_faster", ninja.wall_s / ours.wall_s}});
@@ -151,7 +154,10 @@ void for_web(benchmark::State& state, const fs::path& model, const std::string& 
     });
     const auto megabytes = [&](const char* file) { return static_cast<double>(fs::file_size(work / file)) / 1e6; };
     state.counters["MB"] = megabytes("ours.glb");
-    if (!testing::find_on_path("gltfpack")) return report(state, ours, {});
+    if (!testing::find_on_path("gltfpack")) {
+        report(state, ours, {});
+        return;
+    }
     const Finished peer = succeed(
         {"gltfpack", "-i", model, "-o", work / "peer.glb", "-cc", codec == "etc1s" ? "-tc" : "-tu", "-tj", "1"});
     report(state, ours,

@@ -8,38 +8,38 @@
 namespace galley::runtime {
 namespace {
 
-std::vector<std::string_view> names_of(const format::Manifest& manifest, AssetKind kind) {
-    std::vector<std::string_view> names;
-    for (std::size_t index = 0; index < manifest.size(); ++index) {
-        if (manifest[index].kind == kind) names.push_back(manifest[index].name);
-    }
-    std::ranges::sort(names);
-    return names;
+Subject subject_of(const format::ManifestEntry& entry) {
+    return {.id = entry.id, .name = std::string(entry.name), .kind = entry.kind};
+}
+
+bool can_be_subject(const format::ManifestEntry& entry) {
+    return entry.kind == AssetKind::model || entry.kind == AssetKind::scene;
 }
 
 }  // namespace
 
 Result<Subject> choose_subject(const format::Manifest& manifest, std::string_view name) {
-    const std::optional<format::ManifestEntry> named = manifest.find(name);
-    if (named && (named->kind == AssetKind::model || named->kind == AssetKind::scene)) {
-        return Subject{.id = named->id, .name = std::string(named->name), .kind = named->kind};
-    }
-    if (named) {
+    if (const std::optional<format::ManifestEntry> named = manifest.find(name)) {
+        if (can_be_subject(*named)) return subject_of(*named);
         return fail(codes::asset_wrong_kind, "{} is a {}; name a model or a scene", name, to_string(named->kind));
     }
-
-    std::vector<std::string_view> choices = names_of(manifest, AssetKind::scene);
-    const std::size_t scenes = choices.size();
-    choices.append_range(names_of(manifest, AssetKind::model));
+    std::vector<format::ManifestEntry> scenes;
+    std::vector<format::ManifestEntry> models;
+    std::vector<std::string_view> names;
+    for (std::size_t index = 0; index < manifest.size(); ++index) {
+        const format::ManifestEntry entry = manifest[index];
+        if (!can_be_subject(entry)) continue;
+        (entry.kind == AssetKind::scene ? scenes : models).push_back(entry);
+        names.push_back(entry.name);
+    }
+    std::ranges::sort(names);
     if (!name.empty()) {
-        return fail(codes::asset_not_found, "there is no {}; the models and scenes are {}", name,
-                    quoted_names(choices));
+        return fail(codes::asset_not_found, "there is no {}; the models and scenes are {}", name, quoted_names(names));
     }
+    const std::vector<format::ManifestEntry>& choices = scenes.empty() ? models : scenes;
+    if (choices.size() == 1) return subject_of(choices.front());
     if (choices.empty()) return fail(codes::asset_not_named, "there is no model or scene");
-    if (scenes != 1 && choices.size() != 1) {
-        return fail(codes::asset_not_named, "name the model or scene; there are {}", quoted_names(choices));
-    }
-    return choose_subject(manifest, choices.front());
+    return fail(codes::asset_not_named, "name the model or scene; there are {}", quoted_names(names));
 }
 
 std::string quoted_names(std::span<const std::string_view> names) {

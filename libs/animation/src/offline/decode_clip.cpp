@@ -29,8 +29,9 @@ std::vector<float> key_times(const ClipTrack& track, std::span<const float> fram
     if (track.point_bits() == 0) return {0};
     std::vector<float> times_s;
     for (std::size_t frame = 0; frame < frames_s.size(); ++frame) {
-        if (track.mask.empty() || ((load_word(&track.mask[frame / 8]) >> (frame % 8)) & 1) != 0)
+        if (track.mask.empty() || ((load_word(&track.mask[frame / 8]) >> (frame % 8)) & 1) != 0) {
             times_s.push_back(frames_s[frame]);
+        }
     }
     return times_s;
 }
@@ -67,8 +68,9 @@ using Channels = std::map<std::pair<std::uint32_t, AnimatedProperty>, Curves>;
 
 Channels gather_curves(const Rig& rig, const format::Clip& clip) {
     std::vector<std::uint32_t> node_of_weight;
-    for (std::uint32_t node = 0; node < rig.node_count(); ++node)
+    for (std::uint32_t node = 0; node < rig.node_count(); ++node) {
         node_of_weight.resize(rig.first_morph_weight(node + 1), node);
+    }
 
     Channels channels;
     for (const format::ClipTimeline& timeline : clip.timelines()) {
@@ -80,8 +82,9 @@ Channels gather_curves(const Rig& rig, const format::Clip& clip) {
             const std::uint32_t node = node_of_weight[track.target];
             Curves& weights = channels[{node, track.property}];
             if (weights.empty()) {
-                for (const float rest : rig.morph_weights_of(node, rig.rest_pose().morph_weights))
+                for (const float rest : rig.morph_weights_of(node, rig.rest_pose().morph_weights)) {
                     weights.push_back(held(track.property, {rest, 0, 0, 0}));
+                }
             }
             weights[track.target - rig.first_morph_weight(node)] = curve_of(track, timeline.times_s);
         }
@@ -96,8 +99,9 @@ Result<> align(Curves& curves, std::optional<float> end_s) {
     const Interpolation interpolation = moving == curves.end() ? Interpolation::step : moving->interpolation;
     std::vector<float> times_s = end_s ? std::vector{*end_s} : std::vector<float>();
     for (Curve& curve : curves) {
-        if (moves(curve) && curve.interpolation != interpolation)
+        if (moves(curve) && curve.interpolation != interpolation) {
             return fail(codes::clip_invalid, "the morph weights of one node are interpolated in different ways");
+        }
         curve.interpolation = interpolation;
         curve.slopes.resize(curve.is_cubic() ? curve.times_s.size() : 0);
         times_s.append_range(curve.times_s);

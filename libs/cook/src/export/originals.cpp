@@ -38,8 +38,9 @@ Originals::Originals(const fs::path& cooked) : state_(load_state(cooked / state_
     }
     for (const SourceRecord& source : state_.sources) {
         for (const Part& part : source.parts) {
-            if (source.published && part.kind == AssetKind::texture)
+            if (source.published && part.kind == AssetKind::texture) {
                 textures_[asset_id(source.id, part)] = {.source = &source, .part = &part};
+            }
         }
     }
 }
@@ -54,8 +55,9 @@ Result<OriginalImage> Originals::image_of(const format::ManifestEntry& texture) 
     const auto [source, part] = found == textures_.end() ? Origin() : found->second;
     // The records may be of another cook than the manifest, if one was killed between the two.
     const Product* const product = part ? find_sorted(state_.products, part->key, &Product::key) : nullptr;
-    if (!product || product->output.hash != texture.hash)
+    if (!product || product->output.hash != texture.hash) {
         return fail(codes::export_from_cooked, "there is no record of its source");
+    }
 
     const Hash& content = part->ingredients.content;
     const std::string& path = part->image_file.empty() ? source_paths_[source->id] : part->image_file;
@@ -72,8 +74,9 @@ Result<OriginalImage> Originals::image_of(const format::ManifestEntry& texture) 
 }
 
 void Originals::read_image_file(const std::string& path) {
-    if (const Result<SharedBytes> file = read_file(fs::path(state_.source_folder) / path))
+    if (const Result<SharedBytes> file = read_file(fs::path(state_.source_folder) / path)) {
         images_.emplace(hash_bytes(*file), *file);
+    }
 }
 
 void Originals::read_embedded_images(const SourceRecord& model, const std::string& path) {

@@ -37,8 +37,10 @@ void Uncooker::fit_to_mesh(Node& node) const {
     const SourceMesh none;
     const SourceMesh& mesh = node.mesh == no_index ? none : model_.meshes[node.mesh];
     node.morph_weights.resize(mesh.morph_target_names.size());
-    if (std::ranges::none_of(mesh.primitives, [](const SourcePrimitive& part) { return part.geometry.influences > 0; }))
+    if (std::ranges::none_of(mesh.primitives,
+                             [](const SourcePrimitive& part) { return part.geometry.influences > 0; })) {
         node.skin = no_index;
+    }
 }
 
 void Uncooker::add_clip(KeyframeClip clip) {
@@ -94,8 +96,9 @@ Result<std::uint32_t> Uncooker::add_material(const runtime::Material* material) 
 SourceMesh labels_of(const format::Model& model, std::size_t mesh) {
     const format::ModelMeshView stored = model.mesh(mesh);
     SourceMesh labels{.name = std::string(stored.name), .extras = std::string(stored.extras)};
-    for (std::size_t target = 0; target < stored.morph_target_name_count; ++target)
+    for (std::size_t target = 0; target < stored.morph_target_name_count; ++target) {
         labels.morph_target_names.emplace_back(model.morph_target_name(mesh, target));
+    }
     return labels;
 }
 
@@ -111,8 +114,9 @@ Result<> uncook_model(runtime::Server& server, std::string_view name, Uncooker& 
              .extras = std::move(cooked.extras)};
     for (const auto& [label, light] : cooked.lights) model.lights.push_back({.name = label, .light = light});
     for (const auto& [label, camera] : cooked.cameras) model.cameras.push_back({.name = label, .camera = camera});
-    for (const auto& [label, roots, extras] : cooked.scenes)
+    for (const auto& [label, roots, extras] : cooked.scenes) {
         model.scenes.push_back({.name = label, .roots = roots, .extras = extras});
+    }
 
     std::vector<std::uint32_t> meshes(loaded->meshes.size());
     for (std::size_t index = 0; index < meshes.size(); ++index) {

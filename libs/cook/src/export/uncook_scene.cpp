@@ -91,8 +91,10 @@ private:
     }
 
     void add_camera(Entity entity, const Camera& camera, Node& node) {
-        if (out_.format() == ExportFormat::luscn && entity != main_camera_)
-            return lose(entity, "its camera was left out: LUSCN holds only the scene's first");
+        if (out_.format() == ExportFormat::luscn && entity != main_camera_) {
+            lose(entity, "its camera was left out: LUSCN holds only the scene's first");
+            return;
+        }
         node.camera = static_cast<std::uint32_t>(model_.cameras.size());
         model_.cameras.push_back({.name = node.name, .camera = camera});
     }
@@ -130,8 +132,9 @@ private:
     Result<std::uint32_t> skin_of(const scene::Skeleton& skeleton, std::uint32_t joints_needed) {
         Skin skin{.inverse_bind_matrices = skeleton.inverse_bind_matrices};
         for (const Entity joint : skeleton.joints) skin.joints.push_back(node_of(joint));
-        if (skin.joints.size() < joints_needed || std::ranges::contains(skin.joints, no_index))
+        if (skin.joints.size() < joints_needed || std::ranges::contains(skin.joints, no_index)) {
             return fail(galley::codes::asset_mismatch, "its skeleton lacks a joint of its mesh; put the joint back");
+        }
         skin.inverse_bind_matrices.resize(skin.joints.size(), glm::mat4(1.0f));
         // The meshes of one character follow each other, and share their skin.
         if (model_.skins.empty() || model_.skins.back() != skin) model_.skins.push_back(std::move(skin));
@@ -141,12 +144,15 @@ private:
     Result<> add_clip(Entity entity) {
         const auto* const animator = find<scene::Animator>(entity);
         const auto* const instance = find<scene::ModelNodes>(entity);
-        const bool plays = animator && animator->clip.get() && instance && instance->rig;
-        if (instance && instance->model.get() && instance->model->clips.size() > (plays ? 1 : 0))
+        const bool plays =
+            animator != nullptr && animator->clip.get() != nullptr && instance != nullptr && instance->rig != nullptr;
+        if (instance && instance->model.get() && instance->model->clips.size() > (plays ? 1 : 0)) {
             lose(entity, "its model's clips were left out, but for any that it plays; export the model for them all");
+        }
         if (!plays) return {};
-        if (animator->time_s != 0 || animator->speed != 1 || !animator->loop)
+        if (animator->time_s != 0 || animator->speed != 1 || !animator->loop) {
             lose(entity, "its clip was written without the animator's time, speed and looping");
+        }
 
         GALLEY_TRY_ASSIGN(KeyframeClip clip, animation::decode_clip(*instance->rig, animator->clip->data));
         const std::string asset = animator->clip.name();
@@ -160,10 +166,12 @@ private:
         const Entity entity = scene_.first_with<scene::Environment>();
         if (entity == entt::null) return {};
         const scene::Environment& sky = *find<scene::Environment>(entity);
-        if (out_.format() == ExportFormat::luscn && !sky.image && !is_uniform(sky))
+        if (out_.format() == ExportFormat::luscn && !sky.image && !is_uniform(sky)) {
             lose(entity, "its procedural sky became one of a single colour");
-        if (out_.format() == ExportFormat::luscn && sky.image && sky.rotation_rad != 0)
+        }
+        if (out_.format() == ExportFormat::luscn && sky.image && sky.rotation_rad != 0) {
             lose(entity, "its environment was written without its rotation");
+        }
         const glm::vec3 color = sky.intensity * sky.tint;
         if (!sky.image) return out_.set_environment({.color = color * mean_of_sky(sky)});
         return out_.set_environment({.color = color, .image = sky.image.id()});

@@ -78,8 +78,9 @@ std::size_t padded(std::size_t size) {
 }
 
 void append_words(Bytes& file, std::initializer_list<std::size_t> words) {
-    for (const std::size_t word : words)
+    for (const std::size_t word : words) {
         file.append_range(std::bit_cast<std::array<std::byte, 4>>(static_cast<std::uint32_t>(word)));
+    }
 }
 
 }  // namespace
@@ -152,8 +153,9 @@ std::uint32_t Document::add_elements(std::span<const std::byte> bytes, std::size
         view = store(bytes);
     }
     constexpr int array_buffer = 34962;
-    if (content != Content::other && content != Content::rotations)
+    if (content != Content::other && content != Content::rotations) {
         view.update({{"byteStride", stride}, {"target", array_buffer}});
+    }
     return add("bufferViews", std::move(view));
 }
 
@@ -179,8 +181,9 @@ std::uint32_t Document::add_directions(std::span<const float> values, std::size_
 std::uint32_t Document::add_floats(std::span<const float> values, std::size_t width, Content content, float step,
                                    bool with_range) {
     const bool few_keys = content == Content::rotations && values.size() < 64;
-    if (web_ && content != Content::other && content != Content::vertices && !few_keys)
+    if (web_ && content != Content::other && content != Content::vertices && !few_keys) {
         return add_directions(values, width, content);
+    }
     std::vector<float> snapped;
     std::uint32_t view = 0;
     if (web_ && step > 0) {
@@ -231,8 +234,9 @@ std::uint32_t Document::add_zeros(std::size_t count) {
 
 Result<Bytes> Document::finish() {
     if (!binary_.empty()) add("buffers", {{"byteLength", binary_.size()}});
-    if (decoded_size_ > 0)
+    if (decoded_size_ > 0) {
         add("buffers", {{"byteLength", decoded_size_}, {"extensions", {{meshopt, {{"fallback", true}}}}}});
+    }
     for (const auto& [name, required] : extensions_) {
         json["extensionsUsed"].push_back(name);
         if (required) json["extensionsRequired"].push_back(name);
@@ -240,9 +244,10 @@ Result<Bytes> Document::finish() {
     std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
     text.resize(padded(text.size()), ' ');
     const std::size_t size = 20 + text.size() + (binary_.empty() ? 0 : 8 + binary_.size());
-    if (size > no_index)
+    if (size > no_index) {
         return fail(codes::model_too_large, "it takes {}, and a GLB file holds 4 GiB; export a smaller part of it",
                     byte_count(size));
+    }
 
     constexpr std::size_t magic = 0x46546c67;
     constexpr std::size_t json_chunk = 0x4e4f534a;
@@ -265,8 +270,9 @@ Result<Bytes> write_glb(const SourceModel& model, const GlbOptions& options, Dia
     glb::write_materials(model, document, ledger);
     glb::write_meshes(model, options.bake_charts, document, ledger);
     glb::write_nodes(model, document);
-    if (model.environment.color != glm::vec3(0.0f))
+    if (model.environment.color != glm::vec3(0.0f)) {
         ledger.warn(codes::model_dropped, std::string(), "glTF has no environment");
+    }
     return ledger.close(ledger.take(std::string(), document.finish()), diagnostics);
 }
 

@@ -60,8 +60,9 @@ public:
     Json write(const SourceMaterial& material) {
         Json object = object_named(material.name, material.extras);
         for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
-            if (const auto& map = material.maps[slot])
+            if (const auto& map = material.maps[slot]) {
                 at(object, gltf::map_properties[slot]) = texture_info(*map, static_cast<MapSlot>(slot));
+            }
         }
         write_parameters(within_gltf(material), object);
         if (material.parameters.optics != Optics()) {
@@ -104,8 +105,9 @@ private:
             if (std::ranges::equal(values, unset[i].values)) continue;
             at(object, properties[i].place) = values.size() == 1 ? number(values.front()) : numbers(values);
         }
-        if (parameters.alpha_mode != AlphaMode::opaque)
+        if (parameters.alpha_mode != AlphaMode::opaque) {
             object["alphaMode"] = parameters.alpha_mode == AlphaMode::mask ? "MASK" : "BLEND";
+        }
         if (parameters.double_sided) object["doubleSided"] = true;
         if (parameters.unlit) document_.extension(object, "KHR_materials_unlit");
     }

@@ -18,8 +18,9 @@ template <class T>
 void spread(std::vector<T>& stream, std::span<const std::uint32_t> indices, std::size_t width = 1) {
     if (stream.empty()) return;
     std::vector<T> corners(indices.size() * width);
-    for (std::size_t i = 0; i < indices.size(); ++i)
+    for (std::size_t i = 0; i < indices.size(); ++i) {
         std::copy_n(&stream[indices[i] * width], width, &corners[i * width]);
+    }
     stream = std::move(corners);
 }
 
@@ -92,13 +93,13 @@ public:
         std::uint32_t charted = 0;
         for (const SourcePrimitive& part : mesh_.primitives) {
             Primitive primitive = part.geometry;
-            const bool chart = atlas && primitive.topology == Topology::triangles;
-            while (primitive.uv_sets.size() < (chart ? chart_set : uv_sets_of(part)))
-                primitive.uv_sets.emplace_back(primitive.positions.size());
-            if (chart)
-                add_bake_chart(
-                    primitive, *atlas,
-                    std::exchange(charted, charted + static_cast<std::uint32_t>(primitive.indices.size() / 3)));
+            const std::size_t vertices = primitive.positions.size();
+            primitive.uv_sets.resize(uv_sets_of(part), std::vector<glm::vec2>(vertices));
+            if (atlas && primitive.topology == Topology::triangles) {
+                primitive.uv_sets.resize(chart_set, std::vector<glm::vec2>(vertices));
+                add_bake_chart(primitive, *atlas, charted);
+                charted += static_cast<std::uint32_t>(primitive.indices.size() / 3);
+            }
             Json written = write_geometry(std::move(primitive));
             write_materials(part, written);
             object["primitives"].push_back(std::move(written));
@@ -112,8 +113,9 @@ private:
         std::size_t count = part.geometry.uv_sets.size();
         const auto consider = [&](std::uint32_t material) {
             if (material == no_index) return;
-            for (const auto& map : model_.materials[material].maps)
+            for (const auto& map : model_.materials[material].maps) {
                 count = std::max<std::size_t>(count, map ? map->sampling.uv_set + 1 : 0);
+            }
         };
         consider(part.material);
         std::ranges::for_each(part.variant_materials, consider);
@@ -124,8 +126,9 @@ private:
         if (part.material != no_index) object["material"] = part.material;
         std::map<std::uint32_t, std::vector<std::size_t>> variants_of;
         for (std::size_t variant = 0; variant < part.variant_materials.size(); ++variant) {
-            if (part.variant_materials[variant] != no_index)
+            if (part.variant_materials[variant] != no_index) {
                 variants_of[part.variant_materials[variant]].push_back(variant);
+            }
         }
         for (const auto& [material, variants] : variants_of) {
             document_.extension(object, "KHR_materials_variants")["mappings"].push_back(
@@ -141,12 +144,15 @@ private:
 
         Json attributes = {
             {"POSITION", document_.add_floats(floats_of(primitive.positions), 3, Content::vertices, step_, true)}};
-        if (!primitive.normals.empty())
+        if (!primitive.normals.empty()) {
             attributes["NORMAL"] = document_.add_floats(floats_of(primitive.normals), 3, Content::normals);
-        if (!primitive.tangents.empty())
+        }
+        if (!primitive.tangents.empty()) {
             attributes["TANGENT"] = document_.add_floats(floats_of(primitive.tangents), 4, Content::tangents);
-        if (!primitive.colors.empty())
+        }
+        if (!primitive.colors.empty()) {
             attributes["COLOR_0"] = document_.add_floats(floats_of(primitive.colors), 4, Content::vertices, 0x1p-12f);
+        }
         for (std::size_t set = 0; set < primitive.uv_sets.size(); ++set) {
             attributes[formatted("TEXCOORD_{}", set)] = document_.add_floats(
                 floats_of(primitive.uv_sets[set]), 2, Content::vertices, step_of(primitive.uv_sets[set]));
@@ -158,10 +164,12 @@ private:
             {"indices", document_.add_indices(primitive.indices, primitive.positions.size(), primitive.topology)}};
         if (primitive.topology != Topology::triangles) object["mode"] = primitive.topology == Topology::lines ? 1 : 0;
         write_deltas(primitive, "POSITION", &MorphTarget::positions, step_, object);
-        if (!primitive.normals.empty())
+        if (!primitive.normals.empty()) {
             write_deltas(primitive, "NORMAL", &MorphTarget::normals, direction_step, object);
-        if (!primitive.tangents.empty())
+        }
+        if (!primitive.tangents.empty()) {
             write_deltas(primitive, "TANGENT", &MorphTarget::tangents, direction_step, object);
+        }
         return object;
     }
 
@@ -184,8 +192,9 @@ private:
         for (std::size_t set = 0; set < width / 4; ++set) {
             const auto add_set = [&](const std::vector<std::uint16_t>& all, bool normalized) {
                 std::vector<std::uint16_t> quads;
-                for (std::size_t first = 4 * set; first < all.size(); first += width)
+                for (std::size_t first = 4 * set; first < all.size(); first += width) {
                     quads.append_range(std::span(all).subspan(first, 4));
+                }
                 return document_.add_shorts(quads, normalized);
             };
             attributes[formatted("JOINTS_{}", set)] = add_set(primitive.joints, false);
@@ -198,8 +207,9 @@ private:
                       float step, Json& object) {
         const bool positions = stream == &MorphTarget::positions;
         if (!positions && std::ranges::all_of(primitive.morph_targets,
-                                              [&](const MorphTarget& target) { return (target.*stream).empty(); }))
+                                              [&](const MorphTarget& target) { return (target.*stream).empty(); })) {
             return;
+        }
         for (std::size_t target = 0; target < primitive.morph_targets.size(); ++target) {
             const std::vector<glm::vec3>& deltas = primitive.morph_targets[target].*stream;
             object["targets"][target][name] =

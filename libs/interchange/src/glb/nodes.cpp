@@ -17,8 +17,9 @@ glm::vec4 xyzw(const glm::quat& rotation) {
 /// A unit quaternion that has been rounded may have a part just past 1, which glTF forbids.
 void write_transform(const Transform& transform, Json& object) {
     const glm::vec4 rotation = glm::clamp(xyzw(transform.rotation), -1.0f, 1.0f);
-    if (transform.translation != Transform().translation)
+    if (transform.translation != Transform().translation) {
         object["translation"] = numbers({&transform.translation.x, 3});
+    }
     if (transform.rotation != Transform().rotation) object["rotation"] = numbers({&rotation.x, 4});
     if (transform.scale != Transform().scale) object["scale"] = numbers({&transform.scale.x, 3});
 }
@@ -100,8 +101,9 @@ Json to_json(const Node& node, std::size_t node_count, std::vector<Json>& extra_
     }
     object["mesh"] = node.mesh;
     if (node.skin != no_index) object["skin"] = node.skin;
-    if (std::ranges::any_of(node.morph_weights, [](float weight) { return weight != 0; }))
+    if (std::ranges::any_of(node.morph_weights, [](float weight) { return weight != 0; })) {
         object["weights"] = numbers(node.morph_weights);
+    }
     if (!node.instances.empty()) {
         document.extension(object, "EXT_mesh_gpu_instancing", document.web())["attributes"] =
             instance_attributes(node.instances, document);
@@ -173,8 +175,9 @@ Json to_json(const KeyframeClip& clip, Document& document) {
         Json sampler = {{"input", input->second},
                         {"output", document.add_floats(values, widths[property],
                                                        unit_rotations ? Content::rotations : Content::other)}};
-        if (interpolation != Interpolation::linear)
+        if (interpolation != Interpolation::linear) {
             sampler["interpolation"] = interpolation == Interpolation::step ? "STEP" : "CUBICSPLINE";
+        }
         const Json target = {{"node", channel.node},
                              {"path", std::array{"translation", "rotation", "scale", "weights"}[property]}};
         object["channels"].push_back({{"sampler", object["samplers"].size()}, {"target", target}});
@@ -195,8 +198,9 @@ void write_nodes(const SourceModel& model, Document& document) {
     write_scenes(model, document);
     for (const Skin& skin : model.skins) document.add("skins", to_json(skin, document));
     for (const SourceCamera& camera : model.cameras) document.add("cameras", to_json(camera));
-    for (const SourceLight& light : model.lights)
+    for (const SourceLight& light : model.lights) {
         document.extension(document.json, "KHR_lights_punctual")["lights"].push_back(to_json(light));
+    }
     for (const KeyframeClip& clip : model.clips) document.add("animations", to_json(clip, document));
 }
 
