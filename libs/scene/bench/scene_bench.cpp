@@ -1,4 +1,5 @@
 #include <benchmark/benchmark.h>
+#include <malloc.h>
 
 #include "galley/scene/file.hpp"
 #include "galley/scene/scene.hpp"
@@ -51,6 +52,15 @@ struct Level {
     Scene scene{library};
 };
 
+/// Gives the memory back to the system, so that every load pays for fresh pages as a game's first does. Left alone, the
+/// allocator would keep a small scene's and return a large one's.
+void discard(std::unique_ptr<Scene> scene, benchmark::State& state) {
+    state.PauseTiming();
+    scene.reset();
+    ::malloc_trim(0);
+    state.ResumeTiming();
+}
+
 /// Into a new scene, whose assets are loaded. With `update`, every world transform is computed too.
 void instantiate(benchmark::State& state, bool update) {
     Level level(state.range());
@@ -60,9 +70,7 @@ void instantiate(benchmark::State& state, bool update) {
         auto scene = std::make_unique<Scene>(level.library);
         must(scene->load(cooked, diagnostics));
         if (update) scene->update(0, diagnostics);
-        state.PauseTiming();
-        scene.reset();
-        state.ResumeTiming();
+        discard(std::move(scene), state);
     }
     state.counters["cooked_bytes"] = static_cast<double>(cooked.bytes().size());
 }
@@ -123,9 +131,7 @@ void instantiate_prefabs(benchmark::State& state) {
     for ([[maybe_unused]] auto iteration : state) {
         auto scene = std::make_unique<Scene>(library);
         must(scene->load(cooked, diagnostics));
-        state.PauseTiming();
-        scene.reset();
-        state.ResumeTiming();
+        discard(std::move(scene), state);
     }
 }
 BENCHMARK(instantiate_prefabs)->Name("scene/instantiate_prefabs")->Arg(100'000)->Unit(benchmark::kMillisecond);
