@@ -40,7 +40,7 @@ testing::GltfBuilder model(std::uint64_t seed, const std::string& image_uri) {
         quad.positions[0].z = static_cast<float>(random.below(4));
         gltf.add_node({{"mesh", gltf.add_mesh(formatted("Part{}", random.below(4)), quad, material)}});
     }
-    const float height = static_cast<float>(random.below(3));
+    const auto height = static_cast<float>(random.below(3));
     gltf.add_clip({.name = "Rise", .channels = {{.times_s = {0, 1}, .values = {0, 0, 0, 0, height, 0}}}});
     return gltf;
 }
@@ -163,7 +163,10 @@ private:
     void export_model() {
         const testing::GltfBuilder gltf = model(random_.below(40), image_name());
         const std::uint32_t number = random_.below(3);
-        if (random_.below(2) == 0) return overwrite(formatted("art/{}.glb", number), gltf.glb());
+        if (random_.below(2) == 0) {
+            overwrite(formatted("art/{}.glb", number), gltf.glb());
+            return;
+        }
         overwrite(formatted("art/{}.gltf", number), as_bytes(gltf.gltf(formatted("{}.bin", number))));
         overwrite(formatted("art/{}.bin", number), gltf.buffer);
     }

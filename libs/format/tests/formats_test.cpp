@@ -139,6 +139,7 @@ Material unusual_material() {
     material.parameters.alpha_mode = AlphaMode::blend;
     material.parameters.double_sided = true;
     material.parameters.unlit = true;
+    material.parameters.optics.model = OpticalModel::conductor;
     material.map(MapSlot::normal) = {.texture = {7}};
     material.map(MapSlot::anisotropy) = {.texture = {7}};
     material.map(MapSlot::thickness) = {

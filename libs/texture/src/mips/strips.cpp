@@ -9,13 +9,20 @@ namespace {
 // strips of the mips hold floats, so they have fewer texels.
 constexpr std::uint32_t source_strip_texels = 1 << 16;
 constexpr std::uint32_t mip_strip_texels = 1 << 14;
+// Handing a strip to a sleeping thread costs the decoder a system call, which a very wide image must not pay often.
+constexpr std::uint32_t least_source_rows = 16;
+
+std::uint32_t rows_for(std::uint32_t level, std::uint32_t width) {
+    if (level == 0) return std::max(source_strip_texels / width / 4 * 4, least_source_rows);
+    return std::max(mip_strip_texels / width / 4, 1u) * 4;
+}
 
 }  // namespace
 
 LevelStrips::LevelStrips(const Recipe& recipe, std::uint32_t level)
     : width_(ktx::level_side(recipe.source.width, level)),
       height_(ktx::level_side(recipe.source.height, level)),
-      rows_per_strip_(std::max((level == 0 ? source_strip_texels : mip_strip_texels) / width_ / 4, 1u) * 4),
+      rows_per_strip_(rows_for(level, width_)),
       planes_(recipe.texels.planes),
       plane_stride_(width_ / 16 * 16 + 16 + slack_texels) {
     const std::size_t texels = std::size_t{width_} * held_rows(0) + slack_texels;
