@@ -71,7 +71,9 @@ TEST_F(SceneCommands, AReferenceFollowsAMoveAndOutlastsARemoval) {
 
     fs::rename(art / "wood.png", folder / "wood.png");
     EXPECT_TRUE(cook().err.contains("the texture 'wood.png' is missing"));
-    EXPECT_EQ(run_galley({"verify", out}).status, 0);
+    const Finished verified = run_galley({"verify", out});
+    EXPECT_EQ(verified.status, 0);
+    EXPECT_TRUE(verified.err.contains("levels/hall.gscene: the texture 'wood.png' is missing")) << verified.err;
     fs::rename(folder / "wood.png", art / "wood.png");
     EXPECT_EQ(cook().status, 0);
     EXPECT_TRUE(run_galley({"refs", out, "wood.png"}).out.contains("levels/hall.gscene"));

@@ -36,6 +36,11 @@ public:
         for (const aiAnimMesh* target : std::span(first.mAnimMeshes, first.mNumAnimMeshes)) {
             mesh_.morph_target_names.push_back(target_name(view(target->mName)));
         }
+        if (first.mNumAnimMeshes > 0) {
+            context_.note(codes::model_converted, place_,
+                          "its blend shapes became morph targets that rest at 0; default weights and in-between shapes "
+                          "are not read, so export as glTF if it has any");
+        }
         const bool skinned = std::ranges::any_of(parts, [&](unsigned index) { return part_at(index).HasBones(); });
         for (const unsigned index : parts) add_part(part_at(index), skinned);
         if (mesh_.primitives.empty()) return;

@@ -69,6 +69,8 @@ public:
             }
         }
         std::ranges::sort(report.failures, {}, &Diagnostic::source);
+        report.warnings = std::move(warnings_);
+        std::ranges::stable_sort(report.warnings, {}, &Diagnostic::source);
         return report;
     }
 
@@ -98,9 +100,13 @@ private:
     }
 
     /// A scene loads without what is missing. What there is must be listed for it, or a pack would leave that out.
-    [[nodiscard]] Result<> check_scene(const format::ManifestEntry& entry, const format::Scene& scene) const {
+    [[nodiscard]] Result<> check_scene(const format::ManifestEntry& entry, const format::Scene& scene) {
         for (const format::SceneAsset& asset : scene.assets()) {
             const auto used = format::find_in(manifest_, asset);
+            if (!used && asset.recipe == no_index) {
+                warn(warnings_, codes::asset_not_found, "the {} '{}' is missing", to_string(asset.kind), asset.name);
+                warnings_.back().source = entry.name;
+            }
             if (!used || used->kind != asset.kind || std::ranges::binary_search(entry.dependencies, used->id)) continue;
             return fail(codes::asset_mismatch, "it uses {}, which the manifest does not list for it", used->name);
         }
@@ -125,6 +131,7 @@ private:
     std::vector<File> files_;
     std::unordered_map<AssetId, std::size_t> file_of_;
     std::unordered_map<AssetId, Result<>> verdicts_;
+    Diagnostics warnings_;
 };
 
 }  // namespace

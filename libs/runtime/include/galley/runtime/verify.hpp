@@ -18,6 +18,8 @@ struct VerifyReport {
     std::uint64_t bytes = 0;
     /// One for each asset that would not load, sorted by name. `source` is the asset's name.
     Diagnostics failures{};
+    /// Each asset that a scene names and the source lacks. The scene loads without it, and a game may make it in code.
+    Diagnostics warnings{};
     /// A pack does not match its own checksums, whether or not an asset suffers.
     std::optional<Error> container_error{};
 
