@@ -61,7 +61,7 @@ void add_point(CLI::App& command, const std::string& name, const std::string& he
 
 /// Stores the number times `unit`.
 void add_number(CLI::App& command, const std::string& name, const std::string& type, const std::string& help,
-                glm::vec2 range, float& value, float unit = 1) {
+                glm::vec2 range, auto& value, float unit = 1) {
     add_parsed(command, name, type, formatted("a number from {} to {}", range.x, range.y), help,
                [range, &value, unit](const std::string& text) {
                    const auto number = parse_numbers<1, float>(text, ',');
@@ -91,7 +91,7 @@ void add_camera_options(CLI::App& command, bridge::SnapshotOptions& snapshot) {
     add_point(command, "--eye", "Where the camera is (default: a scene's own, or where it frames the subject)",
               snapshot.eye);
     add_point(command, "--look-at", "What it looks at (default: the middle of the model)", snapshot.look_at);
-    add_number(command, "--fov", "DEGREES", "The vertical field of view (default: 40)", {0.01f, 179},
+    add_number(command, "--fov", "DEGREES", "The vertical field of view (default: a scene's own, or 40)", {0.01f, 179},
                snapshot.vertical_fov_rad, std::numbers::pi_v<float> / 180);
 }
 

@@ -1,6 +1,7 @@
 #include "galley/bridge/snapshot.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "galley/animation/pose.hpp"
 #include "galley/bridge/codes.hpp"
@@ -62,7 +63,8 @@ Result<> light(render::World& world, bool is_lit, const SnapshotOptions& options
 
 render::View aim(const Aabb& bounds, const SnapshotOptions& options) {
     const glm::vec3 target = options.look_at.value_or(bounds.center());
-    render::View view{.camera = {.vertical_fov_rad = options.vertical_fov_rad}, .forward = {-0.5f, -0.36f, -0.87f}};
+    const float fov_rad = options.vertical_fov_rad.value_or(std::numbers::pi_v<float> * 40 / 180);
+    render::View view{.camera = {.vertical_fov_rad = fov_rad}, .forward = {-0.5f, -0.36f, -0.87f}};
     if (options.eye) {
         view.eye = *options.eye;
         // An eye in the very middle of the model looks down -Z.
@@ -146,9 +148,7 @@ std::optional<render::View> view_of(const scene::Scene& level, const SnapshotOpt
     if (options.eye || options.look_at || entity == entt::null) return std::nullopt;
     if (level.registry().all_of<scene::Member>(entity)) return std::nullopt;
     Camera camera = level.registry().get<Camera>(entity);
-    if (options.vertical_fov_rad != SnapshotOptions().vertical_fov_rad) {
-        camera.vertical_fov_rad = options.vertical_fov_rad;
-    }
+    camera.vertical_fov_rad = options.vertical_fov_rad.value_or(camera.vertical_fov_rad);
     return render::View::from_matrix(camera, level.registry().get<scene::WorldTransform>(entity).matrix);
 }
 

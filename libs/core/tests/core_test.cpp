@@ -52,6 +52,11 @@ TEST(Hash, PiecesGiveTheWholeButFieldsKeepTheirBounds) {
     EXPECT_NE(Hasher().add("ab").add("c").finish(), Hasher().add("a").add("bc").finish());
 }
 
+TEST(AssetId, NamesKeepTheIdsThatUsersHaveStored) {
+    EXPECT_EQ(to_string(AssetId::from_name("Fox/glTF/Fox.gltf")), "48ac5723af2a0fe1");
+    EXPECT_EQ(to_string(AssetId::from_name("Fox/glTF/Fox.gltf#clip/Run")), "8d47aa3c7722c1f9");
+}
+
 TEST(AssetId, PartsFollowFromTheWhole) {
     EXPECT_EQ(AssetId::from_name("a#1.glb#mesh/b#2"), AssetId::from_name("a#1.glb").part("mesh/b#2"));
     EXPECT_NE(AssetId::from_name("a.glb#mesh/b"), AssetId::from_name("b.glb#mesh/b"));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <numbers>
 #include <optional>
 #include <string>
 
@@ -26,7 +25,8 @@ struct SnapshotOptions {
     std::optional<glm::vec3> eye{};
     /// The middle of the model by default.
     std::optional<glm::vec3> look_at{};
-    float vertical_fov_rad = std::numbers::pi_v<float> * 40 / 180;
+    /// By default that of a scene's camera, or else 40 degrees.
+    std::optional<float> vertical_fov_rad{};
 
     /// An equirectangular image that replaces the model's own environment, or else the default sun and sky.
     const ktx::FloatImage* environment = nullptr;
