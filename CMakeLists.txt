@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.29)
-project(galley VERSION 0.2.0 DESCRIPTION "An asset pipeline for games" LANGUAGES C CXX)
+project(galley VERSION 0.3.0 DESCRIPTION "An asset pipeline for games" LANGUAGES C CXX)
 
 include(CMakeDependentOption)
 set(GALLEY_COMPONENTS "" CACHE STRING "The modules and programs to build, with all that they use; empty for everything")

@@ -6,6 +6,7 @@
 
 #include "command.hpp"
 #include "galley/cook/codes.hpp"
+#include "galley/core/asset_name.hpp"
 #include "galley/format/cooked_folder.hpp"
 
 namespace galley::cli {
@@ -24,8 +25,8 @@ Result<ChosenAsset> find_in(const fs::path& input, const std::string& asset) {
 /// The length of the start of `asset` that is a file's path, or 0.
 std::size_t source_path_length(const std::string& asset) {
     std::error_code error;
-    for (std::size_t end = asset.size(); end != std::string::npos && end > 0; end = asset.rfind('#', end - 1)) {
-        if (fs::is_regular_file(asset.substr(0, end), error)) return end;
+    for (const NameSplit split : NameSplits(asset)) {
+        if (fs::is_regular_file(split.source, error)) return split.source.size();
     }
     return 0;
 }

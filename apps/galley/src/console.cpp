@@ -64,10 +64,6 @@ void print_json_line(const Json& value) {
     write_line(stdout, value.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-Diagnostic as_diagnostic(const Error& error) {
-    return {.severity = Severity::error, .code = error.code, .source = {}, .message = error.message};
-}
-
 void print_diagnostic(const Diagnostic& diagnostic) {
     const std::string place = diagnostic.source.empty() ? "" : diagnostic.source + ": ";
     write_line(stderr, label_of(diagnostic.severity) +

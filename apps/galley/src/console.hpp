@@ -21,8 +21,6 @@ void print_json(const Json& value);
 /// Prints one of a series of values, on one line.
 void print_json_line(const Json& value);
 
-[[nodiscard]] Diagnostic as_diagnostic(const Error& error);
-
 /// Whether standard error is a terminal that takes escape codes.
 [[nodiscard]] bool has_terminal();
 

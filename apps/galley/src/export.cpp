@@ -34,10 +34,7 @@ Result<Exit> run(const Options& options) {
                             .glb = {.profile = web ? interchange::GlbProfile::web : interchange::GlbProfile::plain,
                                     .bake_charts = options.bake_charts}},
                            diagnostics);
-    if (!report) {
-        const auto& [code, message] = report.error();
-        diagnostics.push_back({.severity = Severity::error, .code = code, .source = {}, .message = message});
-    }
+    if (!report) diagnostics.push_back(as_diagnostic(report.error()));
     print_diagnostics(diagnostics);
     if (options.json) {
         Json result = report ? Json{{"file", options.output}, {"asset", report->asset}, {"bytes", report->bytes}}

@@ -29,10 +29,7 @@ Result<Exit> run(const Options& options) {
     GALLEY_TRY_ASSIGN(const auto report, runtime::verify(*source, options.jobs));
     Diagnostics diagnostics = report.failures;
     diagnostics.append_range(report.warnings);
-    if (const auto& error = report.container_error) {
-        diagnostics.push_back(
-            {.severity = Severity::error, .code = error->code, .source = {}, .message = error->message});
-    }
+    if (report.container_error) diagnostics.push_back(as_diagnostic(*report.container_error));
     print_diagnostics(diagnostics);
     if (options.json) {
         print_json({{"assets", report.assets},

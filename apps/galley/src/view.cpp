@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "console.hpp"
+#include "galley/core/file.hpp"
 #include "galley/core/shared_library.hpp"
 #include "galley/viewer/viewer.hpp"
 #include "picture_options.hpp"
@@ -16,10 +17,7 @@ struct Options : PictureOptions {
 
 Result<Exit> run(const Options& options) {
     GALLEY_TRY(options.check());
-    std::error_code ignored;
-    const std::filesystem::path file =
-        std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename(viewer::library_name);
-    const Result<SharedLibrary> library = SharedLibrary::open(file);
+    const Result<SharedLibrary> library = SharedLibrary::open(beside_program(viewer::library_name));
     if (!library) return fail(library.error().code, "{}; `galley render` draws without it", library.error().message);
     GALLEY_TRY_ASSIGN(auto* const view, library->find<decltype(galley_view)>("galley_view"));
 

@@ -8,8 +8,7 @@
 namespace galley::viewer {
 
 inline void add_problem(Diagnostics& problems, const Error& error, std::string_view source = {}) {
-    problems.push_back(
-        {.severity = Severity::error, .code = error.code, .source = std::string(source), .message = error.message});
+    problems.push_back(as_diagnostic(error, source));
 }
 
 /// Adds nothing if it succeeded.

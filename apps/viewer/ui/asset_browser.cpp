@@ -2,6 +2,7 @@
 #include <array>
 
 #include "document.hpp"
+#include "galley/core/asset_name.hpp"
 #include "panels.hpp"
 
 namespace galley::viewer {
@@ -12,9 +13,8 @@ constexpr std::array filter_names{"All",   "Models",  "Meshes", "Materials", "Te
 static_assert(filter_names.size() == asset_kind_count + 1);
 
 bool is_part(const format::Manifest& manifest, const format::ManifestEntry& entry) {
-    const std::string_view name = entry.name;
-    for (std::size_t mark = name.find('#'); mark != std::string_view::npos; mark = name.find('#', mark + 1)) {
-        if (manifest.find(name.substr(0, mark))) return true;
+    for (const auto [source, part] : NameSplits(entry.name)) {
+        if (!part.empty() && manifest.find(source)) return true;
     }
     return false;
 }

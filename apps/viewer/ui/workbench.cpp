@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "document.hpp"
+#include "galley/core/asset_name.hpp"
 #include "galley/core/file.hpp"
 #include "galley/interchange/image_file.hpp"
 #include "problems.hpp"
@@ -49,10 +50,8 @@ void Workbench::show(const format::ManifestEntry& asset) {
         return;
     }
     const format::Manifest manifest = server.manifest();
-    // Any '#' may be the one that ends the source's name.
-    for (std::size_t end = asset.name.size(); end != std::string::npos && end > 0;
-         end = asset.name.rfind('#', end - 1)) {
-        const std::optional<format::ManifestEntry> whole = manifest.find(asset.name.substr(0, end));
+    for (const NameSplit split : NameSplits(asset.name)) {
+        const std::optional<format::ManifestEntry> whole = manifest.find(split.source);
         if (!whole || (whole->kind != AssetKind::model && whole->kind != AssetKind::scene)) continue;
         tab = Tab::scene;
         if (document() != nullptr && document()->subject().id == whole->id) return;
@@ -135,7 +134,7 @@ void Workbench::tell(std::string text) {
 
 void Workbench::report(const Error& error) {
     notice = {.text = error.message, .is_error = true, .until = std::chrono::steady_clock::now() + 15s};
-    on_problem_({.severity = Severity::error, .code = error.code, .source = {}, .message = error.message});
+    on_problem_(as_diagnostic(error));
 }
 
 void Workbench::set_problems(Diagnostics problems) {

@@ -4,6 +4,7 @@
 #include <tbb/parallel_sort.h>
 
 #include "galley/cook/codes.hpp"
+#include "galley/core/asset_name.hpp"
 
 namespace galley::cook {
 namespace {
@@ -75,10 +76,9 @@ const Asset* AssetList::find(std::string_view name) const {
     return whole ? whole : find_part(name);
 }
 
-// Any '#' may be the one that ends the source's name.
 const Asset* AssetList::find_part(std::string_view name) const {
-    for (std::size_t end = name.find('#'); end < name.size() - 1; end = name.find('#', end + 1)) {
-        if (const Asset* const asset = find_in(name.substr(0, end), name.substr(end + 1))) return asset;
+    for (const auto [source, part] : NameSplits(name)) {
+        if (const Asset* const asset = part.empty() ? nullptr : find_in(source, part)) return asset;
     }
     return nullptr;
 }

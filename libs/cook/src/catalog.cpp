@@ -8,6 +8,8 @@
 #include <unordered_map>
 
 #include "galley/cook/codes.hpp"
+#include "galley/core/asset_name.hpp"
+#include "galley/core/sort_unique.hpp"
 #include "galley/format/cooked_folder.hpp"
 #include "last_diagnostics.hpp"
 #include "output_folder.hpp"
@@ -28,11 +30,9 @@ struct Origin {
     }
 };
 
-// Any '#' may be the one that ends the source's name.
 Result<Origin> origin_of(const State& state, std::string_view name) {
-    for (std::size_t end = name.size(); end != std::string_view::npos && end > 0; end = name.rfind('#', end - 1)) {
-        const SourceRecord* const source = find_sorted(state.sources, name.substr(0, end), &SourceRecord::name);
-        const std::string_view part_name = name.substr(std::min(end + 1, name.size()));
+    for (const auto [source_name, part_name] : NameSplits(name)) {
+        const SourceRecord* const source = find_sorted(state.sources, source_name, &SourceRecord::name);
         const Part* const part = source ? find_sorted(source->parts, part_name, &Part::name) : nullptr;
         if (part) return Origin{.source = source, .part = part};
     }

@@ -17,10 +17,7 @@ void fail_incomplete(std::span<const Asset> assets, const Products& products) {
 
 void report_source(const Source& source, std::span<const Asset> assets, Diagnostics& diagnostics) {
     if (source.error) {
-        diagnostics.push_back({.severity = Severity::error,
-                               .code = source.error->code,
-                               .source = source.name,
-                               .message = source.error->message});
+        diagnostics.push_back(as_diagnostic(*source.error, source.name));
         return;
     }
     for (const Asset& asset : assets) {

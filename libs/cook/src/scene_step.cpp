@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "galley/core/asset_name.hpp"
 #include "galley/scene/file.hpp"
 #include "pins.hpp"
 
@@ -32,15 +33,14 @@ bool is_file(const fs::path& path) {
     return fs::is_regular_file(path, error);
 }
 
-/// The files that may be an entry's source. Any '#' may be the one that ends the source's name.
+/// The files that may be an entry's source.
 std::vector<std::string> sources_of(const format::SceneAsset& asset, const fs::path& folder, const Pins& pins) {
     std::vector<std::string> paths;
-    const std::string_view name = asset.name;
-    const AssetId id = asset.id ? asset.id : AssetId::from_name(name);
-    for (std::size_t end = name.size(); end != std::string_view::npos && end > 0; end = name.rfind('#', end - 1)) {
-        paths.emplace_back(name.substr(0, end));
+    const AssetId id = asset.id ? asset.id : AssetId::from_name(asset.name);
+    for (const auto [source, part] : NameSplits(asset.name)) {
+        paths.emplace_back(source);
         for (const auto& [moved, pin] : pins.all()) {
-            if (id == (end == name.size() ? pin : pin.part(name.substr(end + 1)))) paths.push_back(moved);
+            if (id == (part.empty() ? pin : pin.part(part))) paths.push_back(moved);
         }
     }
     std::erase_if(paths, [&](const fs::path& path) {

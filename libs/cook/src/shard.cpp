@@ -58,8 +58,7 @@ void fill_report(std::span<const Source> sources, const Products& products, Cook
         }
         if (!error) continue;
         ++report.failed;
-        report.diagnostics.push_back(
-            {.severity = Severity::error, .code = error->code, .source = source.name, .message = error->message});
+        report.diagnostics.push_back(as_diagnostic(*error, source.name));
     }
     report.encoded = products.encoded();
 }

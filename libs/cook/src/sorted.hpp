@@ -30,12 +30,6 @@ template <class Records, class Key, class Member>
     return found != records.end() && std::invoke(member, *found) == key ? &*found : nullptr;
 }
 
-template <class T>
-void sort_unique(std::vector<T>& values) {
-    std::ranges::sort(values);
-    values.erase(std::ranges::unique(values).begin(), values.end());
-}
-
 /// Merges one sorted list into another.
 template <class Record, class Member>
 void insert_sorted(std::vector<Record>& records, std::vector<Record> added, Member member) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "galley/core/sort_unique.hpp"
 #include "source_tree.hpp"
 
 namespace galley::cook {

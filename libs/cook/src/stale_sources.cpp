@@ -8,6 +8,7 @@
 
 #include "galley/cook/codes.hpp"
 #include "galley/core/codes.hpp"
+#include "galley/core/sort_unique.hpp"
 
 namespace galley::cook {
 namespace {

@@ -3,8 +3,6 @@
 #include <array>
 #include <utility>
 
-#include "galley/core/error.hpp"
-
 namespace galley {
 
 Error Error::within(std::string_view place) const {
@@ -14,6 +12,13 @@ Error Error::within(std::string_view place) const {
 std::string_view to_string(Severity severity) {
     constexpr std::array<std::string_view, 3> names = {"note", "warning", "error"};
     return names[std::to_underlying(severity)];
+}
+
+Diagnostic as_diagnostic(Error error, std::string_view source, Severity severity) {
+    return {.severity = severity,
+            .code = std::move(error.code),
+            .source = std::string(source),
+            .message = std::move(error.message)};
 }
 
 void detail::report(Diagnostics& diagnostics, Severity severity, std::string_view code, std::string message) {

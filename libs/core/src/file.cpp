@@ -147,6 +147,11 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
     return !folder.empty() && std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
+fs::path beside_program(const fs::path& name) {
+    std::error_code error;
+    return fs::read_symlink("/proc/self/exe", error).replace_filename(name);
+}
+
 Result<> create_folders(const fs::path& path) {
     std::error_code error;
     fs::create_directories(path, error);

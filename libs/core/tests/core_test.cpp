@@ -3,6 +3,7 @@
 #include <glm/gtc/quaternion.hpp>
 
 #include "galley/core/asset_id.hpp"
+#include "galley/core/asset_name.hpp"
 #include "galley/core/codes.hpp"
 #include "galley/core/file.hpp"
 #include "galley/core/hash.hpp"
@@ -17,6 +18,18 @@ namespace {
 
 using testing::failed_with;
 using testing::must;
+
+TEST(AssetName, SplitsAtEveryMarkThatHasTextOnBothSides) {
+    const auto splits = [](std::string_view name) {
+        std::string listed;
+        for (const auto [source, part] : NameSplits(name)) listed += formatted("[{}|{}]", source, part);
+        return listed;
+    };
+    EXPECT_EQ(splits("a.png"), "[a.png|]");
+    EXPECT_EQ(splits("#1/a#2.glb#mesh/b#"), "[#1/a#2.glb#mesh/b#|][#1/a#2.glb|mesh/b#][#1/a|2.glb#mesh/b#]");
+    EXPECT_EQ(splits("#"), "[#|]");
+    EXPECT_EQ(splits(""), "");
+}
 
 TEST(Text, NamesThatFileSystemsConfuseFoldAlike) {
     EXPECT_EQ(normalized("Cafe\u0301"), "Caf\u00e9");

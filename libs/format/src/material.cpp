@@ -1,5 +1,6 @@
 #include "galley/format/material.hpp"
 
+#include "galley/core/sort_unique.hpp"
 #include "material_generated.h"
 #include "record.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "galley/core/sort_unique.hpp"
 #include "model_record.hpp"
 
 namespace galley::format {

@@ -1,3 +1,4 @@
+#include "galley/core/sort_unique.hpp"
 #include "model_record.hpp"
 
 namespace galley::format {

@@ -107,12 +107,6 @@ template <class Stored, class T>
     }
 }
 
-template <class T>
-void sort_unique(std::vector<T>& values) {
-    std::ranges::sort(values);
-    values.erase(std::ranges::unique(values).begin(), values.end());
-}
-
 /// An absent string is empty. Either way a zero byte follows it.
 [[nodiscard]] inline std::string_view text_of(const flatbuffers::String* text) {
     return text ? text->string_view() : "";

@@ -55,10 +55,7 @@ Row row_of(const cook::Catalog& catalog, const format::ManifestEntry& entry, Dia
     const Result<cook::InspectedAsset> asset = catalog.inspect_alone(entry, said);
     std::erase_if(said, [](const Diagnostic& diagnostic) { return diagnostic.severity != Severity::note; });
     if (!asset) {
-        said.push_back({.severity = Severity::error,
-                        .code = asset.error().code,
-                        .source = std::string(entry.name),
-                        .message = asset.error().message});
+        said.push_back(as_diagnostic(asset.error(), entry.name));
         return row;
     }
     row.is_readable = true;
@@ -87,10 +84,8 @@ void add_budgets(const cook::Catalog& catalog, Contents& contents) {
         contents.budgets = *std::move(budgets);
         return;
     }
-    contents.diagnostics.push_back({.severity = Severity::error,
-                                    .code = budgets.error().code,
-                                    .source = std::string(cook::settings_file_name),
-                                    .message = "the budgets were not checked: " + budgets.error().message});
+    contents.diagnostics.push_back(
+        as_diagnostic(budgets.error().within("the budgets were not checked"), cook::settings_file_name));
 }
 
 std::size_t count(const Diagnostics& diagnostics, Severity severity) {

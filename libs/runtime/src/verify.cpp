@@ -62,10 +62,7 @@ public:
         for (const File& file : files_) report.bytes += file.entry.size;
         for (const format::ManifestEntry& entry : entries_) {
             if (const Result<>& checked = check(entry); !checked) {
-                report.failures.push_back({.severity = Severity::error,
-                                           .code = checked.error().code,
-                                           .source = std::string(entry.name),
-                                           .message = checked.error().message});
+                report.failures.push_back(as_diagnostic(checked.error(), entry.name));
             }
         }
         std::ranges::sort(report.failures, {}, &Diagnostic::source);

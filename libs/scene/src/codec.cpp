@@ -329,8 +329,7 @@ void Fragment::write(const Value& member, ValueWriter& out, const Spellings& spe
 }
 
 void report(Diagnostics& diagnostics, Severity severity, Error error) {
-    diagnostics.push_back(
-        {.severity = severity, .code = std::move(error.code), .source = {}, .message = std::move(error.message)});
+    diagnostics.push_back(as_diagnostic(std::move(error), {}, severity));
 }
 
 Result<> outcome_of(const Diagnostics& diagnostics, std::size_t first) {

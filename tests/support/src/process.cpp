@@ -12,6 +12,7 @@
 #include <ranges>
 #include <system_error>
 
+#include "galley/core/file.hpp"
 #include "galley/testing/must.hpp"
 
 namespace galley::testing {
@@ -87,7 +88,7 @@ std::optional<fs::path> find_on_path(std::string_view program) {
 }
 
 std::string galley_program() {
-    return fs::read_symlink("/proc/self/exe").replace_filename("galley");
+    return beside_program("galley");
 }
 
 Finished run_galley(std::vector<std::string> arguments) {

@@ -23,8 +23,7 @@ namespace {
 fs::path worker_program() {
     const fs::path built = GALLEY_ASSIMP_WORKER;
     std::error_code error;
-    fs::path beside = fs::read_symlink("/proc/self/exe", error).parent_path() / built.filename();
-    if (!error && fs::exists(beside, error)) return beside;
+    if (fs::path beside = beside_program(built.filename()); fs::exists(beside, error)) return beside;
     return fs::exists(built, error) ? built : built.filename();
 }
 

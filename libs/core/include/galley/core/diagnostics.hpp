@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "galley/core/error.hpp"
 #include "galley/core/text.hpp"
 
 namespace galley {
@@ -34,6 +35,8 @@ struct Diagnostic {
 };
 
 using Diagnostics = std::vector<Diagnostic>;
+
+[[nodiscard]] Diagnostic as_diagnostic(Error error, std::string_view source = {}, Severity severity = Severity::error);
 
 namespace detail {
 void report(Diagnostics& diagnostics, Severity severity, std::string_view code, std::string message);

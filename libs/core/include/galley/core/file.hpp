@@ -71,6 +71,9 @@ struct WriteOptions {
 /// Whether `path` is `folder` or lies under it, by their spelling alone. Nothing is inside an empty path.
 [[nodiscard]] bool is_inside(const std::filesystem::path& path, const std::filesystem::path& folder);
 
+/// The path of a file of that name in the running program's folder.
+[[nodiscard]] std::filesystem::path beside_program(const std::filesystem::path& name);
+
 /// Creates a folder and its parents, if they do not exist.
 [[nodiscard]] Result<> create_folders(const std::filesystem::path& path);
 
