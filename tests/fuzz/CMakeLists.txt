@@ -3,11 +3,11 @@ find_package(TBB CONFIG REQUIRED)
 find_package(zlib-ng CONFIG REQUIRED)
 
 add_library(galley_fuzz_targets STATIC targets.cpp mutate.cpp read_cooked.cpp read_images.cpp read_models.cpp
-            ${PROJECT_SOURCE_DIR}/libs/interchange/assimp_worker/blend_channels.cpp)
-foreach(module IN ITEMS format interchange ktx)
+            read_project.cpp ${PROJECT_SOURCE_DIR}/libs/interchange/assimp_worker/blend_channels.cpp)
+foreach(module IN ITEMS cook format interchange ktx)
     target_include_directories(galley_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/libs/${module}/src)
 endforeach()
-target_link_libraries(galley_fuzz_targets PUBLIC galley::interchange galley::scene $<COMPILE_ONLY:galley_testing>
+target_link_libraries(galley_fuzz_targets PUBLIC galley::cook $<COMPILE_ONLY:galley_testing>
                                           PRIVATE galley_records zlib-ng::zlib)
 
 add_library(galley_fuzz_entry OBJECT entry.cpp)
@@ -23,7 +23,8 @@ if(GALLEY_SANITIZE MATCHES fuzzer)
 endif()
 
 find_package(draco CONFIG REQUIRED)
-add_library(galley_fuzz_seeds STATIC gltf_seeds.cpp seeds.cpp)
+add_library(galley_fuzz_seeds STATIC gltf_seeds.cpp project_seeds.cpp seeds.cpp)
+target_include_directories(galley_fuzz_seeds PRIVATE ${PROJECT_SOURCE_DIR}/libs/cook/src)
 target_link_libraries(galley_fuzz_seeds PUBLIC galley_fuzz_targets galley_testing
                                         PRIVATE galley::texture draco::draco_static zlib-ng::zlib)
 

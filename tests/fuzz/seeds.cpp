@@ -239,7 +239,9 @@ std::vector<Bytes> seeds_of(std::string_view target) {
                                                             {"manifest", manifest_seeds},
                                                             {"pack", pack_seeds},
                                                             {"scene", scene_seeds},
-                                                            {"cooked_scene", cooked_scene_seeds}};
+                                                            {"cooked_scene", cooked_scene_seeds},
+                                                            {"project", project_file_seeds},
+                                                            {"cook_record", cook_record_seeds}};
     return makers.at(target)();
 }
 

@@ -12,5 +12,7 @@ namespace galley::fuzz {
 [[nodiscard]] std::vector<Bytes> seeds_of(std::string_view target);
 
 [[nodiscard]] std::vector<Bytes> gltf_seeds();
+[[nodiscard]] std::vector<Bytes> project_file_seeds();
+[[nodiscard]] std::vector<Bytes> cook_record_seeds();
 
 }  // namespace galley::fuzz

@@ -18,6 +18,8 @@ std::span<const Target> targets() {
         {.name = "pack", .read = read_pack, .mutate = mutate_pack},
         {.name = "scene", .read = read_scene_text, .mutate = mutate_json},
         {.name = "cooked_scene", .read = read_cooked_scene, .mutate = mutate_binary},
+        {.name = "project", .read = read_project_file, .mutate = mutate_freely},
+        {.name = "cook_record", .read = read_cook_record, .mutate = mutate_binary},
     });
     return all;
 }

@@ -29,6 +29,8 @@ bool read_manifest(const SharedBytes& file);
 bool read_pack(const SharedBytes& file);
 bool read_scene_text(const SharedBytes& file);
 bool read_cooked_scene(const SharedBytes& file);
+bool read_project_file(const SharedBytes& file);
+bool read_cook_record(const SharedBytes& file);
 
 /// For a call that may fail, but must not crash.
 template <class T>

@@ -1,5 +1,7 @@
 #include "galley/cook/catalog.hpp"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -211,8 +213,13 @@ Result<ManifestEntry> Catalog::find(std::string_view asset) const {
 Result<Inspection> Catalog::inspect(const ManifestEntry& asset) const {
     const std::vector<ManifestEntry> entries = with_all_it_uses(manifest_, asset);
     Inspection inspection{.bytes = bytes_of(entries)};
-    for (const ManifestEntry& entry : entries) {
-        GALLEY_TRY_ASSIGN(inspection.assets.emplace_back(), inspect_alone(entry, inspection.diagnostics));
+    std::vector<Result<InspectedAsset>> inspected(entries.size());
+    std::vector<Diagnostics> said(entries.size());
+    tbb::parallel_for(std::size_t{0}, entries.size(),
+                      [&](std::size_t i) { inspected[i] = inspect_alone(entries[i], said[i]); });
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+        GALLEY_TRY_ASSIGN(inspection.assets.emplace_back(), std::move(inspected[i]));
+        inspection.diagnostics.append_range(said[i]);
     }
     add_totals(inspection);
     return inspection;

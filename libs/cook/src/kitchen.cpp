@@ -43,7 +43,7 @@ bool Kitchen::is_assigned(const Part& part) const {
 }
 
 // The cache answers in about the order of the questions, so the largest jobs still start first.
-void Kitchen::run(Jobs jobs) {
+void Kitchen::enqueue(Jobs jobs) {
     if (cache != nullptr) {
         std::ranges::sort(jobs, std::greater{}, &Scheduler::Job::memory_bytes);
         for (Scheduler::Job& job : jobs) {
@@ -51,7 +51,7 @@ void Kitchen::run(Jobs jobs) {
         }
         std::erase_if(jobs, [](const Scheduler::Job& job) { return !job.work; });
     }
-    scheduler.run(std::move(jobs));
+    scheduler.submit(std::move(jobs), Scheduler::Turn::last);
 }
 
 void Kitchen::submit(Jobs jobs) {

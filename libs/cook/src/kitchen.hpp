@@ -99,8 +99,8 @@ public:
     /// Whether making a part is this cook's work, and not another shard's.
     [[nodiscard]] bool is_assigned(const Part& part) const;
 
-    /// As the scheduler's, less the jobs whose products the cache has.
-    void run(Jobs jobs);
+    /// Hand the scheduler those of the jobs whose products the cache lacks: each to wait its turn, or all to go first.
+    void enqueue(Jobs jobs);
     void submit(Jobs jobs);
 
     /// With a cache: restores those of the products that it has, and then submits the jobs that `then` gives. That may

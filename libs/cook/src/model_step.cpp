@@ -287,6 +287,7 @@ struct ImportJob {
     Kitchen* kitchen = nullptr;
     Source* source = nullptr;
     std::string changed_file{};
+    std::function<void()> on_planned{};
 
     [[nodiscard]] Jobs alone() const {
         return {{.memory_bytes = source->fingerprint.size * import_growth, .work = *this}};
@@ -294,7 +295,13 @@ struct ImportJob {
 
     void operator()(const std::shared_ptr<Scheduler::Reservation>& memory) const {
         if (kitchen->stopped()) return;
-        Result<Jobs> jobs = catching_out_of_memory([&] { return import(memory); });
+        SourceRecord record{.name = source->name, .id = source->id, .version = kitchen->versions.model};
+        RecordedFiles files(kitchen->tree, record, *memory);
+        Result<Jobs> jobs = catching_out_of_memory([&] { return import(record, files, memory); });
+        if (files.refused()) {
+            kitchen->submit({{.memory_bytes = files.memory_needed(), .work = *this}});
+            return;
+        }
         if (jobs) {
             kitchen->submit(*std::move(jobs));
         } else {
@@ -302,14 +309,15 @@ struct ImportJob {
             // Its parts may be half planned. With no inputs on record, it is imported again whatever they are then.
             source->record.inputs.clear();
         }
+        on_planned();
     }
 
-    [[nodiscard]] Result<Jobs> import(const std::shared_ptr<Scheduler::Reservation>& memory) const {
-        SourceRecord record{.name = source->name, .id = source->id, .version = kitchen->versions.model};
-        RecordedFiles files(kitchen->tree, record, *memory);
+    /// `files` fill in `record`.
+    [[nodiscard]] Result<Jobs> import(SourceRecord& record, RecordedFiles& files,
+                                      const std::shared_ptr<Scheduler::Reservation>& memory) const {
         Result<SourceModel> model =
             interchange::import_model(source->path, files, kitchen->settings.limits.models, record.diagnostics);
-        if (files.refused()) return Jobs{{.memory_bytes = files.memory_needed(), .work = *this}};
+        if (files.refused()) return Jobs();
         if (!model) {
             // A watcher tries again when one of these changes.
             source->record.lookups = std::move(record.lookups);
@@ -383,6 +391,7 @@ private:
         Jobs jobs;
         plan_file_maps(kitchen, source, jobs);
         kitchen.submit(std::move(jobs));
+        import_.on_planned();
     }
 
     ImportJob import_;
@@ -401,15 +410,19 @@ void ask_for_outline(const ImportJob& import) {
 
 }  // namespace
 
-Jobs plan_model(Kitchen& kitchen, Source& model) {
+Jobs plan_model(Kitchen& kitchen, Source& model, std::function<void()> on_planned) {
     const std::optional<std::string> changed = changed_file(kitchen.tree, model);
     const bool outlined = !changed && model.record.id == model.id && model.record.version == kitchen.versions.model;
     Jobs jobs;
     if (outlined && has_every_part(kitchen, model)) {
         plan_file_maps(kitchen, model, jobs);
+        on_planned();
         return jobs;
     }
-    const ImportJob import{.kitchen = &kitchen, .source = &model, .changed_file = changed.value_or(model.path)};
+    const ImportJob import{.kitchen = &kitchen,
+                           .source = &model,
+                           .changed_file = changed.value_or(model.path),
+                           .on_planned = std::move(on_planned)};
     if (kitchen.cache == nullptr) return import.alone();
     if (outlined) {
         Restoration::start(import, outline_of(model.record));

@@ -9,6 +9,8 @@ namespace galley::cook {
 /// The jobs that a model needs: none, or those of the image files that changed, or one that imports it again and then
 /// submits a job for each part that came out different. A cache is asked first, and those jobs are then delivered to
 /// the scheduler later; if it has the model's outline and all its parts, there is no import.
-[[nodiscard]] Jobs plan_model(Kitchen& kitchen, Source& model);
+///
+/// `on_planned` is called once the model's record lists its parts, or it has failed: from this call, or from a job.
+[[nodiscard]] Jobs plan_model(Kitchen& kitchen, Source& model, std::function<void()> on_planned);
 
 }  // namespace galley::cook

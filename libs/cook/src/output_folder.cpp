@@ -95,6 +95,7 @@ std::vector<Stamp> OutputFolder::outward_stamps() const {
 }
 
 void OutputFolder::release() {
+    if (released_stamps_.empty()) released_stamps_ = outward_stamps();
     token_ = formatted("{:016x}", std::uint64_t{std::random_device()()} << 32U | std::random_device()());
     // A token that was not written is not found again, which is the safe answer.
     std::ignore = ::pwrite(lock_.get(), token_.data(), token_.size(), 0);
@@ -105,7 +106,7 @@ bool OutputFolder::resume() {
     FileDescriptor lock(::open((folder_.path() / lock_file).c_str(), O_RDWR | O_CLOEXEC));
     std::string token(token_.size(), '\0');
     if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 || ::read(lock.get(), token.data(), token.size()) < 0) return false;
-    if (token != token_ || outward_stamps() != published_stamps_) return false;
+    if (token != token_ || outward_stamps() != released_stamps_) return false;
     lock_ = std::move(lock);
     return true;
 }
@@ -284,7 +285,7 @@ Result<> OutputFolder::publish(std::span<const std::byte> manifest, std::span<co
     for (File& file : files_) file.fate = Fate::unwanted;
     files_changed();
     ::rmdir((folder_.path() / data_folder).c_str());
-    published_stamps_ = outward_stamps();
+    released_stamps_.clear();
     return {};
 }
 

@@ -92,7 +92,8 @@ private:
     FileDescriptor lock_;
     /// What `release` wrote in the lock file, which every other cook empties.
     std::string token_;
-    std::vector<Stamp> published_stamps_;
+    /// Taken by the first `release` after each `publish`.
+    std::vector<Stamp> released_stamps_;
     /// Sorted.
     std::vector<File> files_;
     HashIndex<&File::output> index_;

@@ -65,4 +65,8 @@ private:
     std::optional<Events> flood_;
 };
 
+[[nodiscard]] inline PendingChanges::Time steady_time() {
+    return std::chrono::duration_cast<PendingChanges::Time>(std::chrono::steady_clock::now().time_since_epoch());
+}
+
 }  // namespace galley::cook

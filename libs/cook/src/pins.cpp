@@ -28,35 +28,38 @@ Result<std::pair<std::string, AssetId>> parse_line(std::string_view line) {
     }
     const std::size_t gap = std::min(line.find_first_of(blanks), line.size());
     const AssetId id = AssetId::parse(line.substr(0, gap)).value_or(AssetId{});
-    const std::string_view name = trimmed(line.substr(gap));
+    std::string spelled = normalized(trimmed(line.substr(gap)));
+    std::ranges::replace(spelled, '\\', '/');
+    std::string_view name = spelled;
+    while (name.starts_with("./")) name.remove_prefix(2);
     if (!id || name.empty() || !is_utf8(name)) {
         return fail(codes::bad_ids_file, "expected 16 hexadecimal digits, a space and a source's name, in UTF-8");
     }
-    std::string spelled = normalized(name);
-    std::ranges::replace(spelled, '\\', '/');
-    if (spelled.starts_with("./")) spelled.erase(0, 2);
-    return std::pair(std::move(spelled), id);
+    return std::pair(std::string(name), id);
 }
 
 }  // namespace
 
 Result<Pins> Pins::load(const std::filesystem::path& root) {
     const std::filesystem::path path = root / ids_file_name;
-    Pins pins;
     const Result<SharedBytes> bytes = read_file(path);
-    if (!bytes && bytes.error().code == galley::codes::file_not_found) return pins;
+    if (!bytes && bytes.error().code == galley::codes::file_not_found) return Pins();
     GALLEY_TRY(bytes);
-    pins.in_project_ = true;
+    return parse(as_text(*bytes), path.native());
+}
 
-    const std::string_view text = without_utf8_mark(as_text(*bytes));
-    if (has_utf16_mark(text)) return fail(codes::bad_ids_file, "{}: it is in UTF-16; save it as UTF-8", path.string());
+Result<Pins> Pins::parse(std::string_view text, std::string_view file_name) {
+    if (has_utf16_mark(text)) return fail(codes::bad_ids_file, "{}: it is in UTF-16; save it as UTF-8", file_name);
+    text = without_utf8_mark(text);
+    Pins pins;
+    pins.in_project_ = true;
     std::size_t number = 0;
     for (const auto piece : std::views::split(text, text.contains('\n') ? '\n' : '\r')) {
         ++number;
         const std::string_view line = trimmed(std::string_view(piece));
         if (line.starts_with('#')) pins.comments_ += formatted("{}\n", line);
         if (line.empty() || line.starts_with('#')) continue;
-        const auto place = [&] { return formatted("{}:{}", path.string(), number); };
+        const auto place = [&] { return formatted("{}:{}", file_name, number); };
         const auto parsed = parse_line(line);
         if (!parsed) return std::unexpected(parsed.error().within(place()));
         const auto& [name, id] = *parsed;
@@ -94,12 +97,16 @@ void Pins::unpin(std::string_view name) {
     by_name_.erase(pinned);
 }
 
-Result<> Pins::save(const std::filesystem::path& root) const {
+std::string Pins::text() const {
     std::string text(comments_.empty() ? header : comments_);
     for (const auto& [name, id] : by_name_) {
-        text += formatted("{} {}{}\n", to_string(id), name.starts_with(' ') ? "./" : "", name);
+        text += formatted("{} {}{}\n", to_string(id), blanks.contains(name.front()) ? "./" : "", name);
     }
-    return write_file(root / ids_file_name, as_bytes(text));
+    return text;
+}
+
+Result<> Pins::save(const std::filesystem::path& root) const {
+    return write_file(root / ids_file_name, as_bytes(text()));
 }
 
 // The lock is on the folder, since saving replaces the file.

@@ -20,6 +20,7 @@ class Pins {
 public:
     /// A folder with no galley.ids has no pins.
     [[nodiscard]] static Result<Pins> load(const std::filesystem::path& root);
+    [[nodiscard]] static Result<Pins> parse(std::string_view text, std::string_view file_name = ids_file_name);
 
     /// Whether the folder has a galley.ids, which is what makes it a project.
     [[nodiscard]] bool in_project() const { return in_project_; }
@@ -37,6 +38,7 @@ public:
 
     void pin(const std::string& name, AssetId id);
 
+    [[nodiscard]] std::string text() const;
     [[nodiscard]] Result<> save(const std::filesystem::path& root) const;
 
 private:

@@ -22,8 +22,7 @@ void Scheduler::Reservation::resize(std::uint64_t bytes) {
     scheduler_.reserved_bytes_ += bytes - std::exchange(bytes_, bytes);
 }
 
-void Scheduler::run(std::vector<Job> jobs) {
-    submit(std::move(jobs));
+void Scheduler::run() {
     const auto await_delivery = [this] {
         std::unique_lock lock(mutex_);
         on_delivery_.wait(lock, [this] { return delivered_ || expected_ == 0; });
@@ -52,10 +51,8 @@ void Scheduler::expect() {
 void Scheduler::deliver(std::vector<Job> jobs, Turn turn) {
     std::ranges::sort(jobs, {}, &Job::memory_bytes);
     const std::scoped_lock lock(mutex_);
-    progress_.steps += jobs.size();
+    join_queue(std::move(jobs), turn);
     count_step();
-    waiting_.insert(turn == Turn::first ? waiting_.end() : waiting_.begin(), std::make_move_iterator(jobs.begin()),
-                    std::make_move_iterator(jobs.end()));
     --expected_;
     if (waiting_.empty() && expected_ > 0) return;
     delivered_ = true;
@@ -64,11 +61,16 @@ void Scheduler::deliver(std::vector<Job> jobs, Turn turn) {
     if (running_ > 0 && running_ < arena_.max_concurrency()) arena_.enqueue(tasks_.defer([this] { admit(); }));
 }
 
-void Scheduler::submit(std::vector<Job> jobs) {
+void Scheduler::submit(std::vector<Job> jobs, Turn turn) {
     std::ranges::sort(jobs, {}, &Job::memory_bytes);
     const std::scoped_lock lock(mutex_);
+    join_queue(std::move(jobs), turn);
+}
+
+void Scheduler::join_queue(std::vector<Job> jobs, Turn turn) {
     progress_.steps += jobs.size();
-    std::ranges::move(jobs, std::back_inserter(waiting_));
+    waiting_.insert(turn == Turn::first ? waiting_.end() : waiting_.begin(), std::make_move_iterator(jobs.begin()),
+                    std::make_move_iterator(jobs.end()));
 }
 
 // No thread ever waits for admission, so idle ones can help the jobs that are running.

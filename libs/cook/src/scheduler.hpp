@@ -49,19 +49,19 @@ public:
         Part* part = nullptr;
     };
 
-    /// Where delivered jobs join those that are waiting.
+    /// Where jobs join those that are waiting.
     enum class Turn : std::uint8_t { first, last };
 
     /// In the task arena that it is to use.
     Scheduler(std::uint64_t budget_bytes, std::function<void(const Progress&)> on_progress)
         : budget_bytes_(budget_bytes), on_progress_(std::move(on_progress)) {}
 
-    /// Runs `jobs`, and all that they submit, on the threads of the caller's task arena. The largest start first, so
-    /// that none is left running alone at the end.
-    void run(std::vector<Job> jobs);
+    /// Runs the waiting jobs, and all that they submit, on the threads of the caller's task arena.
+    void run();
 
-    /// For a running job. What it submits goes first, so that memory it handed on is freed before more is taken.
-    void submit(std::vector<Job> jobs);
+    /// Before `run`, or from a running job. The largest start first, so that none is left running alone at the end.
+    /// Jobs that hold memory already should go first, so that it is freed before more is taken.
+    void submit(std::vector<Job> jobs, Turn turn = Turn::first);
 
     /// Says that a `deliver` will come, which `run` must wait for. No worker does.
     void expect();
@@ -74,6 +74,7 @@ private:
     [[nodiscard]] bool others_will_end(int own_jobs, std::uint64_t own_bytes) const {
         return running_ > own_jobs || (expected_ > 0 && reserved_bytes_ > own_bytes);
     }
+    void join_queue(std::vector<Job> jobs, Turn turn);
     void admit();
     void count_step();
     void finish_one();

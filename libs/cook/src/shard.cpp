@@ -38,9 +38,10 @@ void outline_models(Kitchen& kitchen, std::span<Source> sources, Shard shard) {
     for (std::size_t first = 0; first < models.size() && kitchen.cache->takes_uploads(); first += per_round) {
         std::vector<Scheduler::Job> jobs;
         for (Source* const model : std::span(models).subspan(first, std::min(per_round, models.size() - first))) {
-            jobs.append_range(plan_model(kitchen, *model));
+            jobs.append_range(plan_model(kitchen, *model, [] {}));
         }
-        kitchen.run(std::move(jobs));
+        kitchen.enqueue(std::move(jobs));
+        kitchen.scheduler.run();
     }
 }
 

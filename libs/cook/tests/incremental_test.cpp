@@ -273,7 +273,11 @@ TEST(Scheduler, KeepsRunningJobsInsideTheBudget) {
         jobs.push_back({.memory_bytes = bytes, .work = work});
     }
     const tbb::global_control enough(tbb::global_control::max_allowed_parallelism, 8);
-    tbb::task_arena(8).execute([&] { Scheduler(100, {}).run(jobs); });
+    tbb::task_arena(8).execute([&] {
+        Scheduler scheduler(100, {});
+        scheduler.submit(jobs);
+        scheduler.run();
+    });
     EXPECT_EQ(ran, 150) << "a job larger than the budget runs too, alone";
     EXPECT_LE(most_shared, 100);
 }

@@ -365,8 +365,9 @@ TEST(SchedulerDelivery, WakesIdleWorkersAndKeepsTheBudget) {
             started.notify_one();
             second_ran.wait(false);
         };
-        scheduler.run({{.memory_bytes = 80, .work = hold},
-                       {.memory_bytes = 70, .work = [&](const auto& /*memory*/) { EXPECT_EQ(held, nullptr); }}});
+        scheduler.submit({{.memory_bytes = 80, .work = hold},
+                          {.memory_bytes = 70, .work = [&](const auto& /*memory*/) { EXPECT_EQ(held, nullptr); }}});
+        scheduler.run();
     });
 }
 
