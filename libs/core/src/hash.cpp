@@ -1,11 +1,10 @@
 #include "galley/core/hash.hpp"
 
-#include <xxhash.h>
-
 #include <charconv>
 #include <new>
 
 #include "galley/core/asset_id.hpp"
+#include "xxh3.hpp"
 
 namespace galley {
 namespace {
@@ -22,6 +21,13 @@ std::optional<std::uint64_t> parse_hex(std::string_view text) {
     const char* const end = begin + text.size();
     const bool whole = text.size() == hex_digits && std::from_chars(begin, end, value, 16).ptr == end;
     return whole ? std::optional(value) : std::nullopt;
+}
+
+Xxh3Loops loops() {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) return xxh3_with_avx2;
+#endif
+    return {.hash = XXH3_128bits, .update = XXH3_128bits_update};
 }
 
 Hash to_hash(XXH128_hash_t hash) {
@@ -50,7 +56,7 @@ std::string to_string(const Hash& hash) {
 }
 
 Hash hash_bytes(std::span<const std::byte> bytes) {
-    return to_hash(XXH3_128bits(bytes.data(), bytes.size()));
+    return to_hash(loops().hash(bytes.data(), bytes.size()));
 }
 
 Hasher::Hasher() : state_(XXH3_createState(), [](void* state) { XXH3_freeState(as_state(state)); }) {
@@ -59,7 +65,7 @@ Hasher::Hasher() : state_(XXH3_createState(), [](void* state) { XXH3_freeState(a
 }
 
 Hasher& Hasher::append(std::span<const std::byte> bytes) {
-    XXH3_128bits_update(as_state(state_.get()), bytes.data(), bytes.size());
+    loops().update(as_state(state_.get()), bytes.data(), bytes.size());
     return *this;
 }
 

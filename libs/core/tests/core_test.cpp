@@ -60,6 +60,14 @@ TEST(Hash, IsXxh3AndRoundTripsAsText) {
     EXPECT_EQ(Hash::parse("99aa06d3014798d86001c324468d497g"), std::nullopt);
 }
 
+TEST(Hash, OfManyBytesIsWhatXxhsumPrints) {
+    Bytes bytes(100'000);
+    for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(i % 251);
+    EXPECT_EQ(to_string(hash_bytes(bytes)), "54182c58bbb1337c42c23aeead96750d");
+    const std::span whole(bytes);
+    EXPECT_EQ(Hasher().append(whole.first(777)).append(whole.subspan(777)).finish(), hash_bytes(bytes));
+}
+
 TEST(Hash, PiecesGiveTheWholeButFieldsKeepTheirBounds) {
     EXPECT_EQ(Hasher().append(as_bytes("ab")).append(as_bytes("c")).finish(), hash_bytes(as_bytes("abc")));
     EXPECT_NE(Hasher().add("ab").add("c").finish(), Hasher().add("a").add("bc").finish());
