@@ -56,6 +56,11 @@ Result<Server> open_with_patches() {
     return server;
 }
 
+Result<> mount_mapped(const std::shared_ptr<Layers>& layers) {
+    GALLEY_TRY(layers->mount(source_at("raw.gpak", {}, FileAccess::map)));
+    return {};
+}
+
 Result<Aabb> animate(const format::Model& model, const format::Mesh& mesh, std::uint32_t node, const format::Clip& walk,
                      const format::Clip& run, float time_s) {
     using namespace galley::animation;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "galley/core/file.hpp"
 #include "galley/format/cooked_folder.hpp"
 #include "galley/format/mesh.hpp"
 #include "galley/format/model.hpp"
@@ -99,7 +98,7 @@ Result<Facts> facts_of(AssetKind kind, const SharedBytes& bytes) {
 }  // namespace
 
 Result<Facts> read_facts(const std::filesystem::path& cooked_folder, const format::ManifestEntry& asset) {
-    const Result<SharedBytes> file = map_file(cooked_folder / format::cooked_file(asset.kind, asset.hash));
+    const Result<SharedBytes> file = format::CookedFiles(cooked_folder).read(asset);
     return within(asset.name, file.and_then([&](const SharedBytes& bytes) { return facts_of(asset.kind, bytes); }));
 }
 

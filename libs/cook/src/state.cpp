@@ -64,7 +64,7 @@ bool inside(std::span<const std::uint64_t> passed, std::span<const std::uint64_t
 }  // namespace
 
 State load_state(const fs::path& folder) {
-    const SharedBytes bytes = map_file(folder / "state").value_or(SharedBytes());
+    const SharedBytes bytes = read_file(folder / "state").value_or(SharedBytes());
     ArchiveReader file(bytes);
     return read_frame<State>(file).value_or(State{});
 }

@@ -39,15 +39,13 @@ Result<format::OpenFile> lock_current(const fs::path& path) {
     }
 }
 
-/// Bytes that keep the lock. They are a copy, not a mapping: this is the one cooked file that `cp -r` onto a running
-/// game's folder changes in place.
+/// Bytes that keep the lock.
 Result<SharedBytes> read_locked(format::OpenFile file) {
     constexpr std::uint64_t largest = std::uint64_t{1} << 31;
-    if (file.size > largest) return fail(codes::format_damaged, "{} is too large to be a manifest", file.path.string());
-    const format::Buffer buffer(file.size);
-    GALLEY_TRY(file.read(0, buffer.span()));
-    return SharedBytes(std::make_shared<std::pair<format::Buffer, FileDescriptor>>(buffer, std::move(file.descriptor)),
-                       buffer.span());
+    if (file.size > largest) return fail(codes::format_damaged, "{} is too large to be a manifest", file.path);
+    GALLEY_TRY_ASSIGN(const SharedBytes bytes, file.load(0, file.size, *std::make_shared<format::PagePool>()));
+    return SharedBytes(std::make_shared<std::pair<SharedBytes, FileDescriptor>>(bytes, std::move(file.descriptor)),
+                       bytes);
 }
 
 }  // namespace
@@ -81,6 +79,18 @@ Result<format::Manifest> format::open_manifest(const fs::path& folder) {
     }
     GALLEY_TRY_ASSIGN(SharedBytes bytes, std::move(locked).and_then(read_locked));
     return within(path.string(), Manifest::open(std::move(bytes)));
+}
+
+format::CookedFiles::CookedFiles(const fs::path& folder, FileAccess access)
+    : folder_(folder / ""), access_(access), pool_(std::make_shared<PagePool>()) {}
+
+std::string format::CookedFiles::path_of(const ManifestEntry& entry) const {
+    return folder_ + cooked_file(entry.kind, entry.hash);
+}
+
+Result<SharedBytes> format::CookedFiles::read(const ManifestEntry& entry, const ForEach& for_each) const {
+    GALLEY_TRY_ASSIGN(const OpenFile file, OpenFile::open(path_of(entry)));
+    return file.load(0, file.size > entry.size ? entry.size + 1 : file.size, *pool_, access_, for_each);
 }
 
 }  // namespace galley

@@ -5,45 +5,59 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <cstdlib>
-#include <new>
+#include <vector>
 
 #include "galley/core/codes.hpp"
 
 namespace galley::format {
 namespace {
 
-/// Faulting in small pages would take longer than reading or decompressing what goes into them.
-void* allocate(std::size_t size) {
-    constexpr std::size_t huge_page = std::size_t{2} << 20;
-    if (size < huge_page) return std::malloc(size + 1);
-    void* bytes = nullptr;
-    if (::posix_memalign(&bytes, huge_page, size) != 0) return nullptr;
-    ::madvise(bytes, size - size % huge_page, MADV_HUGEPAGE);
-    return bytes;
+/// What one thread reads of a large asset at a time.
+constexpr std::size_t piece_size = 4 << 20;
+
+std::unexpected<Error> ended_early(const std::string& path) {
+    return fail(codes::file_unreadable, "cannot read {}: it has been cut short since it was opened", path);
 }
 
-std::unexpected<Error> ended_early(const std::filesystem::path& path) {
-    return fail(codes::file_unreadable, "cannot read {}: it has been cut short since it was opened", path.string());
+Result<SharedBytes> map(const OpenFile& file, std::uint64_t offset, std::size_t count) {
+    struct stat status{};
+    if (::fstat(file.descriptor.get(), &status) != 0) return read_failure(file.path, errno);
+    if (std::cmp_less(status.st_size, offset + count)) return ended_early(file.path);
+    const std::size_t lead = offset % static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+    void* const address = ::mmap(nullptr, lead + count, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file.descriptor.get(),
+                                 static_cast<off_t>(offset - lead));
+    if (address == MAP_FAILED) return read_failure(file.path, errno);
+    std::shared_ptr<void> mapping(address, [length = lead + count](void* mapped) { ::munmap(mapped, length); });
+    return SharedBytes(std::move(mapping), {static_cast<const std::byte*>(address) + lead, count});
 }
 
 }  // namespace
 
-Buffer::Buffer(std::size_t size) : bytes_(static_cast<std::byte*>(allocate(size)), std::free), size_(size) {
-    if (!bytes_) throw std::bad_alloc();
+void one_by_one(std::size_t count, const std::function<void(std::size_t)>& work) {
+    for (std::size_t index = 0; index < count; ++index) work(index);
 }
 
-Result<OpenFile> OpenFile::open(const std::filesystem::path& path) {
+Result<> try_each(const ForEach& for_each, std::size_t count, const std::function<Result<>(std::size_t)>& step) {
+    if (count == 1) return step(0);
+    std::vector<Result<>> results(count);
+    for_each(count, [&](std::size_t index) { results[index] = step(index); });
+    for (const Result<>& result : results) GALLEY_TRY(result);
+    return {};
+}
+
+Result<OpenFile> OpenFile::open(std::string path) {
     // O_NONBLOCK: opening a named pipe would otherwise wait for its writer.
     FileDescriptor descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat status{};
     if (!descriptor || ::fstat(descriptor.get(), &status) != 0) return read_failure(path, errno);
     if (!S_ISREG(status.st_mode)) {
-        return fail(codes::file_unreadable, "cannot read {}: it is not a regular file", path.string());
+        return fail(codes::file_unreadable, "cannot read {}: it is not a regular file", path);
     }
-    return OpenFile{
-        .path = path, .descriptor = std::move(descriptor), .size = static_cast<std::uint64_t>(status.st_size)};
+    return OpenFile{.path = std::move(path),
+                    .descriptor = std::move(descriptor),
+                    .size = static_cast<std::uint64_t>(status.st_size)};
 }
 
 Result<> OpenFile::read(std::uint64_t offset, std::span<std::byte> out) const {
@@ -57,16 +71,16 @@ Result<> OpenFile::read(std::uint64_t offset, std::span<std::byte> out) const {
     return {};
 }
 
-Result<SharedBytes> OpenFile::map(std::uint64_t offset, std::size_t count) const {
-    struct stat status{};
-    if (::fstat(descriptor.get(), &status) != 0) return read_failure(path, errno);
-    if (std::cmp_less(status.st_size, offset + count)) return ended_early(path);
-    const std::size_t lead = offset % static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
-    void* const address = ::mmap(nullptr, lead + count, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor.get(),
-                                 static_cast<off_t>(offset - lead));
-    if (address == MAP_FAILED) return read_failure(path, errno);
-    std::shared_ptr<void> mapping(address, [length = lead + count](void* mapped) { ::munmap(mapped, length); });
-    return SharedBytes(std::move(mapping), {static_cast<const std::byte*>(address) + lead, count});
+Result<SharedBytes> OpenFile::load(std::uint64_t offset, std::size_t count, PagePool& pool, FileAccess access,
+                                   const ForEach& for_each) const {
+    if (access == FileAccess::map && count >= smallest_paged) return map(*this, offset, count);
+    const Buffer buffer = pool.allocate(count);
+    const auto read_piece = [&](std::size_t piece) {
+        const std::size_t start = piece * piece_size;
+        return read(offset + start, buffer.bytes.subspan(start, std::min(piece_size, count - start)));
+    };
+    GALLEY_TRY(try_each(for_each, (count + piece_size - 1) / piece_size, std::cref(read_piece)));
+    return buffer.share();
 }
 
 bool OpenFile::is_current() const {

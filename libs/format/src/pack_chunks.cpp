@@ -143,6 +143,17 @@ bool unfilter(const Chunk& chunk, std::span<const std::byte> filtered, std::span
     return true;
 }
 
+/// The frame's size, or zstd's error if it does not fit.
+std::size_t compress(std::span<const std::byte> bytes, int level, std::span<std::byte> out) {
+    // A context's tables are several times the size of a chunk. What it did before has no bearing on its output.
+    thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!context) throw std::bad_alloc();
+    const std::size_t size =
+        ZSTD_compressCCtx(context.get(), out.data(), out.size(), bytes.data(), bytes.size(), level);
+    if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+    return size;
+}
+
 bool decompress(std::span<const std::byte> stored, std::span<std::byte> out) {
     if (stored.size() == out.size()) {
         std::ranges::copy(stored, out.begin());
@@ -179,8 +190,7 @@ Bytes encode_chunk(std::span<const std::byte> bytes, int level, Chunk& chunk) {
 
     // With too little room zstd fails, and what would hardly shrink is not worth the time to decode.
     Bytes stored(input.size() - input.size() / 64 - 1);
-    const std::size_t size = ZSTD_compress(stored.data(), stored.size(), input.data(), input.size(), level);
-    if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+    const std::size_t size = compress(input, level, stored);
     if (ZSTD_isError(size) != 0) {
         stored.assign_range(input);
     } else {

@@ -52,7 +52,7 @@ struct Place {
     std::uint64_t chunk_count = 0;
 };
 
-/// Raw assets from this size are mapped, and start at a multiple of `page_size`. The others are aligned to 16.
+/// Raw assets from this size can be mapped, and start at a multiple of `page_size`. The others are aligned to 16.
 inline constexpr std::uint64_t smallest_mapped = 256 << 10;
 inline constexpr std::uint64_t page_size = 4096;
 

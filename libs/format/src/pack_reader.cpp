@@ -12,7 +12,7 @@ using namespace pack_file;
 /// A pack's bytes, in a file or in memory. Callers keep their ranges inside `size()`.
 class Storage {
 public:
-    explicit Storage(OpenFile file) : file_(std::move(file)) {}
+    Storage(OpenFile file, FileAccess access) : file_(std::move(file)), access_(access) {}
     explicit Storage(SharedBytes memory) : memory_(std::move(memory)) {}
 
     [[nodiscard]] std::uint64_t size() const { return file_.descriptor ? file_.size : memory_.size(); }
@@ -28,29 +28,32 @@ public:
         return read(offset, std::as_writable_bytes(out));
     }
 
-    /// Safe from whatever happens to the file later.
+    [[nodiscard]] Buffer allocate(std::size_t size) const { return pool_->allocate(size); }
+
+    /// Aligned, and safe from whatever happens to the file later.
     [[nodiscard]] Result<SharedBytes> copy(std::uint64_t offset, std::size_t count) const {
-        const Buffer buffer(count);
-        GALLEY_TRY(read(offset, buffer.span()));
+        const Buffer buffer = allocate(count);
+        GALLEY_TRY(read(offset, buffer.bytes));
         return buffer.share();
     }
 
-    /// With no copy, where that is faster.
-    [[nodiscard]] Result<SharedBytes> view(std::uint64_t offset, std::size_t count) const {
-        if (!file_.descriptor) return memory_.slice(offset, count);
-        return count < smallest_mapped ? copy(offset, count) : file_.map(offset, count);
+    [[nodiscard]] Result<SharedBytes> raw_asset(const Place& place, const ForEach& for_each) const {
+        if (!file_.descriptor) return memory_.slice(place.offset, place.size);
+        return file_.load(place.offset, place.size, *pool_, access_, for_each);
     }
 
     /// An error that names the file, unless the file's own reader has.
     template <class T>
     [[nodiscard]] Result<T> named(Result<T> result) const {
         if (result || !file_.descriptor || result.error().code == codes::file_unreadable) return result;
-        return within(file_.path.string(), std::move(result));
+        return within(file_.path, std::move(result));
     }
 
 private:
     OpenFile file_;
+    FileAccess access_ = FileAccess::copy;
     SharedBytes memory_;
+    std::shared_ptr<PagePool> pool_ = std::make_shared<PagePool>();
 };
 
 std::unexpected<Error> broken(std::string_view reason) {
@@ -182,12 +185,10 @@ Result<> decode_into(const Storage& storage, const PlacedChunk& placed, std::spa
 Result<SharedBytes> decode_asset(const Storage& storage, const Place& place, std::uint64_t size,
                                  const ForEach& for_each) {
     GALLEY_TRY_ASSIGN(const std::vector<PlacedChunk> chunks, read_chunks(storage, place, size));
-    const Buffer asset(size);
-    std::vector<Result<>> results(chunks.size());
+    const Buffer asset = storage.allocate(size);
     // The many chunks of a small mesh are not worth another thread's time.
-    const ForEach& run = size > smallest_mapped ? for_each : one_by_one;
-    run(chunks.size(), [&](std::size_t index) { results[index] = decode_into(storage, chunks[index], asset.span()); });
-    for (const Result<>& result : results) GALLEY_TRY(result);
+    GALLEY_TRY(try_each(size >= smallest_paged ? for_each : one_by_one, chunks.size(),
+                        [&](std::size_t index) { return decode_into(storage, chunks[index], asset.bytes); }));
     return asset.share();
 }
 
@@ -243,17 +244,13 @@ struct Pack::State {
         if (place.size != size || place.offset % record_alignment != 0) {
             return broken("a raw asset has the wrong size or place");
         }
-        return storage->view(place.offset, size);
+        return storage->raw_asset(place, for_each);
     }
 };
 
-void one_by_one(std::size_t count, const std::function<void(std::size_t)>& work) {
-    for (std::size_t index = 0; index < count; ++index) work(index);
-}
-
-Result<Pack> Pack::open(const std::filesystem::path& path, const PackLimits& limits) {
+Result<Pack> Pack::open(const std::filesystem::path& path, const PackLimits& limits, FileAccess access) {
     GALLEY_TRY_ASSIGN(OpenFile file, OpenFile::open(path));
-    const auto storage = std::make_shared<const Storage>(std::move(file));
+    const auto storage = std::make_shared<const Storage>(std::move(file), access);
     return storage->named(State::open(storage, limits));
 }
 

@@ -130,7 +130,7 @@ Result<> prepare(std::span<Blob> blobs, const PackContents& contents, const Pack
 Result<Place> append_blob(SectionWriter& writer, const Blob& blob) {
     std::uint64_t size = std::span(blob.chunks).size_bytes();
     for (const Bytes& stored : blob.stored) size += stored.size();
-    // A large asset stays in chunks even if they saved nothing, so that nothing in a compressed pack is mapped.
+    // A large asset stays in chunks even if they saved nothing, so that nothing in a compressed pack is ever mapped.
     const bool is_large = blob.entry.size >= smallest_mapped;
     if (blob.chunks.empty() || (size >= blob.entry.size && !is_large)) {
         GALLEY_TRY(writer.align(is_large ? page_size : record_alignment));

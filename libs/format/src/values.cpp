@@ -69,12 +69,13 @@ std::optional<Value> Value::find(std::string_view member_key) const {
 }
 
 ValueWriter& ValueWriter::key(std::string_view name) {
-    auto known = key_indices_.find(name);
-    if (known == key_indices_.end()) {
-        known = key_indices_.emplace(name, static_cast<std::uint32_t>(keys_.size())).first;
+    const std::uint64_t hash = std::hash<std::string_view>()(name);
+    next_key_ = key_indices_.find(hash, [&](std::uint32_t index) { return view()[keys_[index]] == name; });
+    if (next_key_ >= keys_.size()) {
+        next_key_ = static_cast<std::uint32_t>(keys_.size());
         keys_.push_back(store(name));
+        key_indices_.insert(hash, next_key_);
     }
-    next_key_ = known->second;
     return *this;
 }
 

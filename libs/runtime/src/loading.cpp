@@ -90,8 +90,8 @@ concept Uploadable = requires(T asset) { asset.resource; };
 
 Result<> check_bytes(std::span<const std::byte> bytes, const Snapshot& snapshot, const format::ManifestEntry& entry) {
     if (bytes.size() != entry.size) {
-        return fail(codes::asset_damaged, "{} has {} bytes, and the manifest says {}; cook again to repair it",
-                    snapshot.place_of(entry), bytes.size(), entry.size);
+        return fail(codes::asset_damaged, "{} is {} than the {} bytes that the manifest gives; cook again to repair it",
+                    snapshot.place_of(entry), bytes.size() < entry.size ? "shorter" : "longer", entry.size);
     }
     if (hash_bytes(bytes) != entry.hash) {
         return fail(codes::asset_damaged, "{} has changed since it was written; cook or pack again to repair it",

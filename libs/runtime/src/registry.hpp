@@ -11,9 +11,9 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <unordered_map>
 #include <vector>
 
+#include "galley/format/hash_index.hpp"
 #include "galley/runtime/server.hpp"
 #include "slots.hpp"
 #include "versions.hpp"
@@ -69,7 +69,7 @@ private:
     using Lock = std::unique_lock<std::mutex>;
     using Clock = std::chrono::steady_clock;
     /// For each kind. A load of the wrong kind gets a slot of its own, to fail in.
-    using Index = std::array<std::unordered_map<AssetId, Slot*>, asset_kind_count>;
+    using Index = std::array<format::HashIndex<Slot*>, asset_kind_count>;
 
     template <class Work>
     static auto unlocked(Lock& lock, const Work& work) {

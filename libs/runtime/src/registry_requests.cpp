@@ -11,14 +11,19 @@ namespace {
 using Use = Tenant::Use;
 
 Slot* find_in(const auto& index, AssetKind kind, AssetId key) {
-    const auto& slots = index[std::to_underlying(kind)];
-    const auto found = slots.find(key);
-    return found == slots.end() ? nullptr : found->second;
+    return index[std::to_underlying(kind)].find(key.value);
+}
+
+/// In place of any other.
+void put_in(auto& index, Slot& slot, AssetId key) {
+    auto& slots = index[std::to_underlying(slot.kind)];
+    slots.erase(key.value, slots.find(key.value));
+    slots.insert(key.value, &slot);
 }
 
 /// Another slot may have the key: one asked for by a name and one by an id, before a manifest joined the two.
-void erase_from(auto& index, const Slot& slot, AssetId key) {
-    if (find_in(index, slot.kind, key) == &slot) index[std::to_underlying(slot.kind)].erase(key);
+void erase_from(auto& index, Slot& slot, AssetId key) {
+    index[std::to_underlying(slot.kind)].erase(key.value, &slot);
 }
 
 }  // namespace
@@ -198,7 +203,7 @@ Slot& Registry::acquire(AssetKind kind, AssetId id, Priority priority) {
     }
     Slot& slot = slots_.occupy(kind);
     slot.id = id;
-    by_id_[std::to_underlying(kind)].emplace(id, &slot);
+    put_in(by_id_, slot, id);
     start(slot, priority);
     return slot;
 }
@@ -206,7 +211,7 @@ Slot& Registry::acquire(AssetKind kind, AssetId id, Priority priority) {
 Slot& Registry::acquire_missing(AssetKind kind, const std::string& name, Priority priority) {
     Slot& slot = slots_.occupy(kind);
     slot.name = name;
-    by_name_[std::to_underlying(kind)].emplace(AssetId::from_name(name), &slot);
+    put_in(by_name_, slot, AssetId::from_name(name));
     start(slot, priority);
     return slot;
 }
@@ -254,8 +259,8 @@ Slot& Registry::slot_for_code(AssetKind kind, const std::string& name) {
     slot->made_in_code = true;
     slot->id = id;
     slot->name = name;
-    by_id_[std::to_underlying(kind)][id] = slot;
-    if (!name.empty()) by_name_[std::to_underlying(kind)][name_id] = slot;
+    put_in(by_id_, *slot, id);
+    if (!name.empty()) put_in(by_name_, *slot, name_id);
     return *slot;
 }
 
@@ -327,7 +332,7 @@ Result<format::ManifestEntry> Registry::look_up(Slot& slot) {
     if (!slot.id) {
         erase_from(by_name_, slot, AssetId::from_name(slot.name));
         slot.id = entry->id;
-        by_id_[std::to_underlying(slot.kind)].try_emplace(slot.id, &slot);
+        if (find_in(by_id_, slot.kind, slot.id) == nullptr) put_in(by_id_, slot, slot.id);
     }
     if (slot.name != entry->name) slot.name = entry->name;
     if (entry->kind != slot.kind) return wrong_kind(entry->kind, slot.kind);

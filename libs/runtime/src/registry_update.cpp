@@ -262,7 +262,7 @@ void Registry::free_unheld(Lock& lock) {
     while (const std::unique_ptr<Version> version = versions_.take_unheld()) {
         unlocked(lock, [&] {
             if (uploader_ && version->stage == Version::Stage::uploaded) free_resource(*uploader_, *version->asset);
-            // This may unmap a file.
+            // Giving pages back to the system takes time.
             version->asset.reset();
         });
     }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <tuple>
-#include <unordered_map>
 
+#include "galley/format/hash_index.hpp"
 #include "loading.hpp"
 #include "parallel.hpp"
 
@@ -12,7 +12,7 @@ namespace {
 
 /// One cooked file, and as much of it as checking references needs.
 struct File {
-    format::ManifestEntry entry;
+    const format::ManifestEntry* entry = nullptr;
     std::optional<Error> error{};
     PartShape shape{};
     std::vector<format::AssetReference> references{};
@@ -21,7 +21,7 @@ struct File {
 };
 
 void read_file_of(const Snapshot& snapshot, File& file, const format::ForEach& for_each) {
-    Result<AnyAsset> asset = read_asset(snapshot, file.entry, for_each);
+    Result<AnyAsset> asset = read_asset(snapshot, *file.entry, for_each);
     if (!asset) {
         file.error = std::move(asset).error();
         return;
@@ -32,10 +32,17 @@ void read_file_of(const Snapshot& snapshot, File& file, const format::ForEach& f
     if (const auto* scene = std::get_if<Scene>(&*asset)) file.scene = scene->data;
 }
 
+/// Several assets may have one file.
+struct Asset {
+    const format::ManifestEntry* entry = nullptr;
+    std::size_t file = 0;
+    /// Once it has been checked.
+    std::optional<Result<>> verdict{};
+};
+
 class Verifier {
 public:
-    explicit Verifier(const Snapshot& snapshot) : snapshot_(&snapshot), manifest_(snapshot.manifest()) {
-        entries_ = manifest_.entries();
+    explicit Verifier(const Snapshot& snapshot) : snapshot_(&snapshot), entries_(snapshot.manifest().entries()) {
         if (const format::Patch* const patch = snapshot.patch()) {
             std::erase_if(entries_, [&](const auto& entry) { return static_cast<bool>(patch->reused_from(entry.id)); });
         }
@@ -44,11 +51,17 @@ public:
             return std::tie(entry.size, entry.hash, entry.kind);
         };
         std::ranges::sort(entries_, std::greater(), content);
+        files_.reserve(entries_.size());
+        assets_.reserve(entries_.size());
+        by_id_.reserve(entries_.size());
         for (const format::ManifestEntry& entry : entries_) {
-            if (files_.empty() || content(files_.back().entry) != content(entry)) files_.push_back({.entry = entry});
-            file_of_.emplace(entry.id, files_.size() - 1);
+            if (files_.empty() || content(*files_.back().entry) != content(entry)) files_.push_back({.entry = &entry});
+            assets_.push_back({.entry = &entry, .file = files_.size() - 1});
+            by_id_.insert(entry.id.value, &assets_.back());
         }
     }
+    Verifier(const Verifier&) = delete;
+    Verifier& operator=(const Verifier&) = delete;
 
     VerifyReport run(const format::ForEach& for_each) {
         VerifyReport report{.assets = entries_.size(), .files = files_.size()};
@@ -59,10 +72,10 @@ public:
                 report.container_error = std::move(checked).error();
             }
         });
-        for (const File& file : files_) report.bytes += file.entry.size;
-        for (const format::ManifestEntry& entry : entries_) {
-            if (const Result<>& checked = check(entry); !checked) {
-                report.failures.push_back(as_diagnostic(checked.error(), entry.name));
+        for (const File& file : files_) report.bytes += file.entry->size;
+        for (Asset& asset : assets_) {
+            if (const Result<>& checked = check(asset); !checked) {
+                report.failures.push_back(as_diagnostic(checked.error(), asset.entry->name));
             }
         }
         std::ranges::sort(report.failures, {}, &Diagnostic::source);
@@ -73,25 +86,23 @@ public:
 
 private:
     // NOLINTBEGIN(misc-no-recursion): kinds bound the depth, since a model leads to materials and those to textures
-    const Result<>& check(const format::ManifestEntry& entry) {
-        if (const auto known = verdicts_.find(entry.id); known != verdicts_.end()) return known->second;
-        return verdicts_.emplace(entry.id, check_anew(entry)).first->second;
+    const Result<>& check(Asset& asset) {
+        if (!asset.verdict) asset.verdict = check_anew(*asset.entry, files_[asset.file]);
+        return *asset.verdict;
     }
 
-    Result<> check_anew(const format::ManifestEntry& entry) {
-        const File& file = files_[file_of_[entry.id]];
+    Result<> check_anew(const format::ManifestEntry& entry, const File& file) {
         if (file.error) return std::unexpected(*file.error);
         // What a patch refers to is mostly in its base.
         if (snapshot_->patch()) return {};
         for (const AssetId id : entry.dependencies) {
-            if (file_of_.contains(id)) continue;
+            if (by_id_.find(id.value) != nullptr) continue;
             return fail(codes::asset_not_found, "it needs the asset {}, which the manifest lacks", to_string(id));
         }
         if (file.scene) return check_scene(entry, *file.scene);
         std::vector<PartShape> shapes;
         for (const format::AssetReference& reference : file.references) {
-            GALLEY_TRY(check_part(entry, reference));
-            shapes.push_back(files_[file_of_[reference.id]].shape);
+            GALLEY_TRY_ASSIGN(shapes.emplace_back(), check_part(entry, reference));
         }
         return file.model ? check_fit(*file.model, file.references, shapes) : Result<>();
     }
@@ -99,7 +110,7 @@ private:
     /// A scene loads without what is missing. What there is must be listed for it, or a pack would leave that out.
     [[nodiscard]] Result<> check_scene(const format::ManifestEntry& entry, const format::Scene& scene) {
         for (const format::SceneAsset& asset : scene.assets()) {
-            const auto used = format::find_in(manifest_, asset);
+            const auto used = format::find_in(snapshot_->manifest(), asset);
             if (!used && asset.recipe == no_index) {
                 warn(warnings_, codes::asset_not_found, "the {} '{}' is missing", to_string(asset.kind), asset.name);
                 warnings_.back().source = entry.name;
@@ -110,24 +121,24 @@ private:
         return {};
     }
 
-    Result<> check_part(const format::ManifestEntry& owner, const format::AssetReference& reference) {
-        const auto part = manifest_.find(reference.id);
-        if (!part || !std::ranges::binary_search(owner.dependencies, reference.id)) {
+    Result<PartShape> check_part(const format::ManifestEntry& owner, const format::AssetReference& reference) {
+        Asset* const part = by_id_.find(reference.id.value);
+        if (part == nullptr || !std::ranges::binary_search(owner.dependencies, reference.id)) {
             return fail(codes::asset_mismatch, "it uses the {} {}, which the manifest does not list for it",
                         to_string(reference.kind), to_string(reference.id));
         }
-        const Result<> checked = part->kind == reference.kind ? check(*part) : wrong_kind(part->kind, reference.kind);
-        if (!checked) return part_failure(reference.kind, checked.error().within(part->name));
-        return {};
+        const AssetKind kind = part->entry->kind;
+        const Result<> checked = kind == reference.kind ? check(*part) : wrong_kind(kind, reference.kind);
+        if (!checked) return part_failure(reference.kind, checked.error().within(part->entry->name));
+        return files_[part->file].shape;
     }
     // NOLINTEND(misc-no-recursion)
 
     const Snapshot* snapshot_;
-    format::Manifest manifest_;
     std::vector<format::ManifestEntry> entries_;
     std::vector<File> files_;
-    std::unordered_map<AssetId, std::size_t> file_of_;
-    std::unordered_map<AssetId, Result<>> verdicts_;
+    std::vector<Asset> assets_;
+    format::HashIndex<Asset*> by_id_;
     Diagnostics warnings_;
 };
 

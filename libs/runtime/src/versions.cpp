@@ -29,16 +29,22 @@ VersionPtr VersionStore::request(const SnapshotPtr& snapshot, const format::Mani
                                  bool may_share) {
     // Of the other kinds that are uploaded, a material depends on its textures and a shader on its name.
     const bool shares = entry.kind == AssetKind::texture || entry.kind == AssetKind::mesh;
-    if (shares && may_share) {
-        const auto found = shared_.find(entry.hash);
-        VersionPtr existing = found == shared_.end() ? nullptr : found->second.lock();
-        if (existing && existing->entry.kind == entry.kind && existing->stage != Version::Stage::failed) {
-            raise(existing, priority);
-            return existing;
+    const auto is_same = [&](const Version* other) {
+        return other->entry.hash == entry.hash && other->entry.kind == entry.kind;
+    };
+    Version* const earlier = shares ? shared_.find(entry.hash.low, is_same) : nullptr;
+    if (may_share && earlier != nullptr && earlier->stage != Version::Stage::failed) {
+        if (VersionPtr held = earlier->self.lock()) {
+            raise(held, priority);
+            return held;
         }
     }
     VersionPtr version = track({.priority = priority, .entry = entry, .snapshot = snapshot});
-    if (shares) shared_[entry.hash] = version;
+    if (shares) {
+        version->self = version;
+        shared_.erase(entry.hash.low, earlier);
+        shared_.insert(entry.hash.low, version.get());
+    }
     to_read_.push(version, priority);
     ++new_reads_;
     return version;
@@ -81,9 +87,7 @@ std::unique_ptr<Version> VersionStore::take_unheld() {
     if (!unheld_) return nullptr;
     std::unique_ptr<Version> version(std::exchange(unheld_, unheld_->next_unheld));
     bytes_ -= version->entry.size;
-    if (const auto found = shared_.find(version->entry.hash); found != shared_.end() && found->second.expired()) {
-        shared_.erase(found);
-    }
+    shared_.erase(version->entry.hash.low, version.get());
     return version;
 }
 

@@ -10,9 +10,9 @@
 #include <deque>
 #include <memory>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
+#include "galley/format/hash_index.hpp"
 #include "galley/format/manifest.hpp"
 #include "galley/runtime/server.hpp"
 
@@ -62,6 +62,8 @@ struct Version {
     /// One for each reference, once it is bound.
     std::vector<VersionPtr> parts{};
 
+    /// For sharing it. It has expired once nobody holds the version.
+    std::weak_ptr<Version> self{};
     /// Links the versions that wait to be freed.
     Version* next_unheld = nullptr;
 
@@ -103,7 +105,8 @@ public:
 private:
     [[nodiscard]] VersionPtr track(Version version);
 
-    std::unordered_map<Hash, std::weak_ptr<Version>> shared_;
+    /// The newest version of each texture and mesh, by its hash, until it is taken back.
+    format::HashIndex<Version*> shared_;
     /// A version whose priority was raised is here more than once.
     PriorityQueue<std::weak_ptr<Version>> to_read_;
     std::size_t new_reads_ = 0;

@@ -15,14 +15,9 @@
 #include "galley/core/error.hpp"
 #include "galley/format/manifest.hpp"
 #include "galley/format/patch.hpp"
+#include "galley/format/reading.hpp"
 
 namespace galley::format {
-
-/// Calls `work` with each index below `count`, in any order and on any threads, and returns when all have.
-using ForEach = std::function<void(std::size_t count, const std::function<void(std::size_t)>& work)>;
-
-/// The ForEach that uses only its caller's thread.
-void one_by_one(std::size_t count, const std::function<void(std::size_t)>& work);
 
 /// Each is checked before the memory is taken. Past one, the error is format_too_large.
 struct PackLimits {
@@ -37,7 +32,8 @@ struct PackLimits {
 class Pack {
 public:
     /// Reads and checks the header and the manifest, and nothing of the assets.
-    [[nodiscard]] static Result<Pack> open(const std::filesystem::path& path, const PackLimits& limits = {});
+    [[nodiscard]] static Result<Pack> open(const std::filesystem::path& path, const PackLimits& limits = {},
+                                           FileAccess access = FileAccess::copy);
     /// The same for bytes in memory, aligned to 16.
     [[nodiscard]] static Result<Pack> open(SharedBytes bytes, const PackLimits& limits = {});
 
@@ -45,8 +41,8 @@ public:
     [[nodiscard]] const Manifest& manifest() const;
     [[nodiscard]] const std::optional<Patch>& patch() const;
 
-    /// The cooked bytes of one of the manifest's assets; the caller checks their hash. Compressed chunks are decoded
-    /// through `for_each`. A raw asset of 256 KiB or more is mapped, so its file must not be rewritten in place.
+    /// The cooked bytes of one of the manifest's assets; the caller checks their hash. A large one is read and
+    /// decoded through `for_each`.
     [[nodiscard]] Result<SharedBytes> read(AssetId id, const ForEach& for_each = one_by_one) const;
 
     /// Reads the whole file, and checks each section against its checksum.
@@ -68,7 +64,7 @@ struct PackContents {
 };
 
 struct PackOptions {
-    /// zstd's, from 1 to 19. Zero stores every asset raw, to be mapped.
+    /// zstd's, from 1 to 19. Zero stores every asset raw, so that it can be mapped.
     int level = 9;
     ForEach for_each = one_by_one;
 };

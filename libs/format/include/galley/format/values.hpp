@@ -12,8 +12,9 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include "galley/format/hash_index.hpp"
 
 namespace galley::format {
 
@@ -190,10 +191,6 @@ public:
     [[nodiscard]] std::shared_ptr<const Values> finish() &&;
 
 private:
-    struct TextHash : std::hash<std::string_view> {
-        using is_transparent = void;
-    };
-
     void add(Values::Storage storage, std::uint64_t bits);
     void add_text(Values::Storage storage, std::string_view value);
     std::uint32_t begin(Values::Storage storage);
@@ -203,7 +200,7 @@ private:
     std::vector<Values::Text> keys_;
     std::vector<float> floats_;
     std::string text_;
-    std::unordered_map<std::string, std::uint32_t, TextHash, std::equal_to<>> key_indices_;
+    HashIndex<std::uint32_t, ~std::uint32_t{0}> key_indices_;
     std::uint32_t next_key_ = 0;
     std::vector<std::uint32_t> open_;
 };

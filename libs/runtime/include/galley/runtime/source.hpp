@@ -68,16 +68,21 @@ public:
     [[nodiscard]] virtual bool changed() { return false; }
 };
 
-/// The folder that `galley cook` wrote. Nothing is read until the source is asked.
-[[nodiscard]] std::shared_ptr<Source> folder_source(const std::filesystem::path& folder);
+using format::FileAccess;
 
-/// The file that `galley pack` or `galley patch` wrote. It has changed when another file takes its name.
+/// The folder that `galley cook` wrote. Nothing is read until the source is asked.
+[[nodiscard]] std::shared_ptr<Source> folder_source(const std::filesystem::path& folder,
+                                                    FileAccess access = FileAccess::copy);
+
+/// The file that `galley pack` or `galley patch` wrote. It has changed when it is written to or replaced.
 [[nodiscard]] std::shared_ptr<Source> pack_source(const std::filesystem::path& file,
-                                                  const format::PackLimits& limits = {});
+                                                  const format::PackLimits& limits = {},
+                                                  FileAccess access = FileAccess::copy);
 
 /// A pack if the path is a file or ends in .gpak, and otherwise a folder.
 [[nodiscard]] std::shared_ptr<Source> source_at(const std::filesystem::path& path,
-                                                const format::PackLimits& limits = {});
+                                                const format::PackLimits& limits = {},
+                                                FileAccess access = FileAccess::copy);
 
 /// Sources on top of one another: a game, its patches, its add-ons, a folder of work in progress. An asset in a higher
 /// layer hides the one with its id in a lower. Any thread may mount and unmount; a server sees that at its next poll.
