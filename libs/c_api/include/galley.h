@@ -372,7 +372,7 @@ typedef struct galley_server_options {
     uint64_t memory_budget_bytes;
     /* Above zero, a thread calls galley_poll this often. */
     uint32_t watch_interval_ms;
-    /* For loading by path. */
+    /* For loading by path, and for galley_name_of and galley_path_of. */
     const char* project_root;
     const char* shader_root;
 } galley_server_options;
@@ -386,6 +386,9 @@ size_t galley_server_destroy(galley_server* server, galley_asset_visitor* on_lea
  * spelling; and reloads what that changes. A patch needs its base. On failure nothing changes. */
 galley_error* galley_mount(galley_server* server, const char* path) GALLEY_NOEXCEPT;
 galley_error* galley_unmount(galley_server* server, const char* path) GALLEY_NOEXCEPT;
+/* galley_mount, but uncompressed assets of 256 KiB or more are mapped, so that the system can take their memory back.
+ * Only for files that nothing rewrites in place, as `cp` does: their bytes would change, or raise SIGBUS. */
+galley_error* galley_mount_mapped(galley_server* server, const char* path) GALLEY_NOEXCEPT;
 
 /* Shows every asset in the manifest to `visit`. */
 galley_error* galley_list(galley_server* server, galley_asset_visitor* visit, void* user) GALLEY_NOEXCEPT;
@@ -405,6 +408,15 @@ galley_error* galley_add_material(galley_server* server, const galley_material_i
 /* From RGBA bytes, top row first. It has one level. */
 galley_error* galley_add_texture(galley_server* server, const uint8_t* rgba, uint32_t width, uint32_t height, bool srgb,
                                  const char* name, galley_handle* out) GALLEY_NOEXCEPT;
+
+/* Each gives an asset made in code new data of its own kind, as a reload would: the handle stays valid, an update swaps
+ * it in, and what uses it is rebound. On failure nothing changes. */
+galley_error* galley_replace(galley_server* server, galley_handle handle, galley_kind kind,
+                             galley_bytes cooked) GALLEY_NOEXCEPT;
+galley_error* galley_replace_material(galley_server* server, galley_handle handle,
+                                      const galley_material_info* material) GALLEY_NOEXCEPT;
+galley_error* galley_replace_texture(galley_server* server, galley_handle handle, const uint8_t* rgba, uint32_t width,
+                                     uint32_t height, bool srgb) GALLEY_NOEXCEPT;
 
 /* False for a stale handle, and for a release too many. The last release cancels a load. */
 bool galley_retain(galley_server* server, galley_handle handle) GALLEY_NOEXCEPT;
@@ -477,6 +489,34 @@ const galley_clip* galley_get_clip(const galley_server* server, galley_handle ha
 bool galley_get_bytes(const galley_server* server, galley_handle handle, galley_bytes* out) GALLEY_NOEXCEPT;
 /* Of a mesh, a material, a texture or a shader; else zero. */
 galley_resource galley_get_resource(const galley_server* server, galley_handle handle) GALLEY_NOEXCEPT;
+
+/* ---- Paths, for editors and asset browsers ---- */
+
+/* The one asset name for every spelling of a source's path: absolute, through a link, or relative to the project root.
+ * For GALLEY_SHADER a relative one starts at the shader root. Writes what fits, as snprintf does, and the whole name's
+ * length to `*length` unless that is NULL. Fails with "asset.outside-project"; the name is then empty. */
+galley_error* galley_name_of(const galley_server* server, galley_kind kind, const char* path, char* out,
+                             size_t capacity, size_t* length) GALLEY_NOEXCEPT;
+/* The source file of an asset, or of the model that it is a part of; absolute if there is a project root. As snprintf:
+ * writes what fits, and returns the whole path's length. */
+size_t galley_path_of(const galley_server* server, const char* name, char* out, size_t capacity) GALLEY_NOEXCEPT;
+
+/* Valid during the callback. */
+typedef struct galley_folder_entry {
+    const char* name;
+    /* Zero for a folder. */
+    uint64_t size;
+    /* Since 1970. */
+    int64_t modified_ns;
+    bool is_folder;
+} galley_folder_entry;
+
+typedef void galley_folder_visitor(void* user, const galley_folder_entry* entry);
+
+/* Shows `visit` the folders and then the files, each by name whatever its case. If there are `extensions` (".png" or
+ * "PNG"), only the files with one of them, and every folder. On failure it shows nothing. */
+galley_error* galley_list_folder(const char* folder, const char* const* extensions, size_t extension_count,
+                                 galley_folder_visitor* visit, void* user) GALLEY_NOEXCEPT;
 
 /* ---- Animation ---- */
 

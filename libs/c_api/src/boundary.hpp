@@ -73,6 +73,21 @@ static_assert(sizeof(galley_matrix) == sizeof(glm::mat4) && alignof(galley_matri
     return text ? text : "";
 }
 
+[[nodiscard]] inline std::uint32_t count32(std::size_t count) {
+    return static_cast<std::uint32_t>(count);
+}
+
+/// As snprintf: writes what fits, and returns the whole length.
+inline std::size_t copy_out(std::string_view text, char* out, std::size_t capacity) {
+    if (capacity > 0) out[text.copy(out, capacity - 1)] = '\0';
+    return text.size();
+}
+
+[[nodiscard]] inline Result<AssetKind> kind_from_c(galley_kind kind) {
+    if (kind >= asset_kind_count) return fail(usage_code, "{} is no kind of asset", kind);
+    return static_cast<AssetKind>(kind);
+}
+
 /// Points into `material`.
 [[nodiscard]] galley_material_info to_c(const BasicMaterial<runtime::Resource>& material);
 [[nodiscard]] Result<format::Material> from_c(const galley_material_info& info);

@@ -1,24 +1,13 @@
 // The asset server, as galley.h shows it.
-#include "galley/runtime/server.hpp"
+#include "server.hpp"
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
-#include "boundary.hpp"
-#include "galley/core/codes.hpp"
-#include "galley/format/cooked_folder.hpp"
+#include "callbacks.hpp"
 
 using namespace galley;
 using namespace galley::c_api;
-
-struct galley_buffer {
-    Bytes bytes;
-};
-
-struct galley_job {
-    runtime::Job work;
-};
 
 struct galley_subscription {
     runtime::Subscription subscription;
@@ -26,149 +15,10 @@ struct galley_subscription {
 
 namespace {
 
-using runtime::Resource;
-
 static_assert(GALLEY_RAW + 1 == asset_kind_count && GALLEY_FAILED == std::to_underlying(runtime::State::failed));
 static_assert(GALLEY_MANIFEST_FAILED == std::to_underlying(runtime::Change::manifest_failed));
 
 constexpr galley_error out_of_memory{.code = "asset.exception", .message = "out of memory"};
-
-class CallbackUploader final : public runtime::Uploader {
-public:
-    explicit CallbackUploader(const galley_uploader& callbacks) : callbacks_(callbacks) {}
-
-    [[nodiscard]] ktx::GpuFormats texture_formats() const override {
-        const auto has = [this](std::uint32_t flag) { return (callbacks_.texture_formats & flag) != 0; };
-        return {.bc7 = has(GALLEY_GPU_BC7),
-                .bc5 = has(GALLEY_GPU_BC5),
-                .bc4 = has(GALLEY_GPU_BC4),
-                .astc = has(GALLEY_GPU_ASTC),
-                .etc2 = has(GALLEY_GPU_ETC2)};
-    }
-
-    Result<Resource> upload_texture(const ktx::Texture& texture, std::string_view name) override {
-        return call(callbacks_.upload_texture, to_c(&texture), name);
-    }
-
-    Result<Resource> upload_mesh(const format::Mesh& mesh, std::string_view name) override {
-        return call(callbacks_.upload_mesh, to_c(&mesh), name);
-    }
-
-    Result<Resource> upload_material(const BasicMaterial<Resource>& material, std::string_view name) override {
-        const galley_material_info info = to_c(material);
-        return call(callbacks_.upload_material, &info, name);
-    }
-
-    Result<Resource> upload_shader(std::span<const std::byte> shader, std::string_view name) override {
-        return call(callbacks_.upload_shader, to_c(shader), name);
-    }
-
-    void free(AssetKind kind, Resource resource) noexcept override {
-        const bool uploaded = (kind == AssetKind::texture && callbacks_.upload_texture != nullptr) ||
-                              (kind == AssetKind::mesh && callbacks_.upload_mesh != nullptr) ||
-                              (kind == AssetKind::material && callbacks_.upload_material != nullptr) ||
-                              (kind == AssetKind::shader && callbacks_.upload_shader != nullptr);
-        if (uploaded && callbacks_.free) callbacks_.free(callbacks_.user, std::to_underlying(kind), resource);
-    }
-
-private:
-    Result<Resource> call(auto* upload, auto data, std::string_view name) const {
-        Resource resource = 0;
-        const char* const reason =
-            upload ? upload(callbacks_.user, data, std::string(name).c_str(), &resource) : nullptr;
-        if (reason) return fail(codes::asset_upload_failed, "{}", reason);
-        return resource;
-    }
-
-    galley_uploader callbacks_;
-};
-
-Result<SharedBytes> read_from(const galley_files& files, const std::string& path) {
-    galley_buffer buffer;
-    if (const char* const reason = files.read(files.user, path.c_str(), &buffer)) {
-        return fail(codes::file_unreadable, "cannot read {}: {}", path, reason);
-    }
-    return SharedBytes(std::move(buffer.bytes));
-}
-
-class CallbackSnapshot final : public runtime::Snapshot {
-public:
-    CallbackSnapshot(format::Manifest manifest, const galley_files& files)
-        : Snapshot(std::move(manifest)), files_(files) {}
-
-    [[nodiscard]] Result<SharedBytes> read(const format::ManifestEntry& entry,
-                                           const format::ForEach& /*for_each*/) const override {
-        return read_from(files_, place_of(entry));
-    }
-
-    [[nodiscard]] std::string place_of(const format::ManifestEntry& entry) const override {
-        return format::cooked_file(entry.kind, entry.hash);
-    }
-
-private:
-    galley_files files_;
-};
-
-class CallbackSource final : public runtime::Source {
-public:
-    explicit CallbackSource(const galley_files& files) : files_(files) {}
-
-    Result<runtime::SnapshotPtr> snapshot() override {
-        GALLEY_TRY_ASSIGN(auto manifest,
-                          read_from(files_, std::string(format::manifest_file_name)).and_then(format::Manifest::open));
-        return std::make_shared<CallbackSnapshot>(std::move(manifest), files_);
-    }
-
-    bool changed() override { return files_.changed != nullptr && files_.changed(files_.user); }
-
-private:
-    galley_files files_;
-};
-
-class CallbackExecutor final : public runtime::Executor {
-public:
-    explicit CallbackExecutor(const galley_executor& callbacks) : callbacks_(callbacks) {}
-
-    void submit(runtime::Job job) override { callbacks_.submit(callbacks_.user, new galley_job{std::move(job)}); }
-
-private:
-    galley_executor callbacks_;
-};
-
-/// Layers, known by their paths.
-class Mounts {
-public:
-    explicit Mounts(const galley_server_options& options) {
-        if (options.pack_index_bytes > 0) limits_.index_bytes = options.pack_index_bytes;
-        if (options.pack_asset_bytes > 0) limits_.asset_bytes = options.pack_asset_bytes;
-    }
-
-    [[nodiscard]] const std::shared_ptr<runtime::Layers>& layers() const { return layers_; }
-
-    Result<> mount(const std::string& path) {
-        const std::scoped_lock lock(mutex_);
-        if (by_path_.contains(path)) return fail(usage_code, "{} is mounted already", path);
-        const auto source = runtime::source_at(path, limits_);
-        GALLEY_TRY(layers_->mount(source));
-        by_path_.emplace(path, source);
-        return {};
-    }
-
-    Result<> unmount(const std::string& path) {
-        const std::scoped_lock lock(mutex_);
-        const auto found = by_path_.find(path);
-        if (found == by_path_.end()) return fail(usage_code, "{} is not mounted", path);
-        GALLEY_TRY(layers_->unmount(found->second));
-        by_path_.erase(found);
-        return {};
-    }
-
-private:
-    format::PackLimits limits_;
-    std::shared_ptr<runtime::Layers> layers_ = std::make_shared<runtime::Layers>();
-    std::mutex mutex_;
-    std::map<std::string, std::shared_ptr<runtime::Source>> by_path_;
-};
 
 std::chrono::nanoseconds duration_of(std::uint64_t ns) {
     return std::chrono::nanoseconds(std::min<std::uint64_t>(ns, runtime::no_time_limit.count()));
@@ -182,43 +32,39 @@ galley_asset_info info_of(AssetId id, AssetKind kind, const std::string& name) {
     return {.id = id.value, .kind = std::to_underlying(kind), .name = name.c_str()};
 }
 
+/// Once a mount has succeeded, another layer's trouble is for subscribers to hear of.
+void take_mounts(galley_server& server) {
+    [[maybe_unused]] const Result<bool> polled = server.assets.poll();
+}
+
+galley_error* mount(galley_server& server, const char* path, runtime::FileAccess access) noexcept {
+    return reporting([&] { return server.mounts->mount(path, access).transform([&] { take_mounts(server); }); });
+}
+
 }  // namespace
 
-struct galley_server {
-    // The server comes last, so that it ends first.
-    std::unique_ptr<CallbackUploader> uploader;
-    std::unique_ptr<CallbackExecutor> executor;
-    std::unique_ptr<Mounts> mounts;
-    runtime::Server assets;
+Mounts::Mounts(const galley_server_options& options) {
+    if (options.pack_index_bytes > 0) limits_.index_bytes = options.pack_index_bytes;
+    if (options.pack_asset_bytes > 0) limits_.asset_bytes = options.pack_asset_bytes;
+}
 
-    /// Once a mount has succeeded, another layer's trouble is for subscribers to hear of.
-    void take_mounts() { [[maybe_unused]] const Result<bool> polled = assets.poll(); }
+Result<> Mounts::mount(const std::string& path, runtime::FileAccess access) {
+    const std::scoped_lock lock(mutex_);
+    if (by_path_.contains(path)) return fail(usage_code, "{} is mounted already", path);
+    const auto source = runtime::source_at(path, limits_, access);
+    GALLEY_TRY(layers_->mount(source));
+    by_path_.emplace(path, source);
+    return {};
+}
 
-    /// The caller's own count on a handle that C++ is about to destroy.
-    galley_handle hand_over(const runtime::AnyHandle& handle) {
-        assets.retain(handle.weak());
-        return handle.weak().bits;
-    }
-
-    Result<> add(runtime::AnyAsset asset, const char* name, galley_handle* out) {
-        GALLEY_TRY_ASSIGN(const runtime::AnyHandle handle, assets.add(std::move(asset), text_or_empty(name)));
-        *out = hand_over(handle);
-        return {};
-    }
-
-    [[nodiscard]] runtime::AnyHandle lock(galley_handle handle) { return assets.lock({handle}); }
-
-    template <class T>
-    [[nodiscard]] const T* get(galley_handle handle) const {
-        return assets.get(runtime::WeakHandle<T>{{handle}});
-    }
-
-    template <class T>
-    [[nodiscard]] auto data(galley_handle handle) const {
-        const T* const asset = get<T>(handle);
-        return asset ? &asset->data : nullptr;
-    }
-};
+Result<> Mounts::unmount(const std::string& path) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = by_path_.find(path);
+    if (found == by_path_.end()) return fail(usage_code, "{} is not mounted", path);
+    GALLEY_TRY(layers_->unmount(found->second));
+    by_path_.erase(found);
+    return {};
+}
 
 galley_error* c_api::new_error(std::string_view code, std::string_view message) noexcept {
     // One block: the struct and then its two strings, each ended by one of calloc's zeros.
@@ -238,34 +84,16 @@ void galley_error_free(galley_error* error) noexcept {
     if (error != &out_of_memory) std::free(error);
 }
 
-void* galley_buffer_allocate(galley_buffer* buffer, size_t size) noexcept {
-    return or_zero([&]() -> void* {
-        // An empty file gets a pointer too.
-        buffer->bytes.reserve(std::max<size_t>(size, 1));
-        buffer->bytes.resize(size);
-        return buffer->bytes.data();
-    });
-}
-
-void galley_job_run(galley_job* job) noexcept {
-    const std::unique_ptr<galley_job> owned(job);
-    // A load's own failures go to its handle. Only running out of memory in the server's lists could end up here.
-    galley_error_free(reporting([&] {
-        owned->work();
-        return Result<>();
-    }));
-}
-
 galley_error* galley_server_create(const galley_server_options* options, galley_server** out) noexcept {
     *out = nullptr;
     return reporting([&]() -> Result<> {
         GALLEY_TRY_ASSIGN(auto paths, runtime::AssetPaths::create(text_or_empty(options->project_root),
                                                                   text_or_empty(options->shader_root)));
         auto mounts = std::make_unique<Mounts>(*options);
-        if (options->files.read) GALLEY_TRY(mounts->layers()->mount(std::make_shared<CallbackSource>(options->files)));
-        if (options->path) GALLEY_TRY(mounts->mount(options->path));
-        auto uploader = std::make_unique<CallbackUploader>(options->uploader);
-        auto executor = options->executor.submit ? std::make_unique<CallbackExecutor>(options->executor) : nullptr;
+        if (options->files.read) GALLEY_TRY(mounts->layers()->mount(source_of(options->files)));
+        if (options->path) GALLEY_TRY(mounts->mount(options->path, runtime::FileAccess::copy));
+        auto uploader = uploader_of(options->uploader);
+        auto executor = options->executor.submit ? executor_of(options->executor) : nullptr;
         GALLEY_TRY_ASSIGN(
             auto assets, runtime::Server::open({.source = mounts->layers(),
                                                 .uploader = uploader.get(),
@@ -294,11 +122,15 @@ size_t galley_server_destroy(galley_server* server, galley_asset_visitor* on_lea
 }
 
 galley_error* galley_mount(galley_server* server, const char* path) noexcept {
-    return reporting([&] { return server->mounts->mount(path).transform([&] { server->take_mounts(); }); });
+    return mount(*server, path, runtime::FileAccess::copy);
+}
+
+galley_error* galley_mount_mapped(galley_server* server, const char* path) noexcept {
+    return mount(*server, path, runtime::FileAccess::map);
 }
 
 galley_error* galley_unmount(galley_server* server, const char* path) noexcept {
-    return reporting([&] { return server->mounts->unmount(path).transform([&] { server->take_mounts(); }); });
+    return reporting([&] { return server->mounts->unmount(path).transform([&] { take_mounts(*server); }); });
 }
 
 galley_error* galley_list(galley_server* server, galley_asset_visitor* visit, void* user) noexcept {
@@ -327,43 +159,6 @@ galley_handle galley_load_id(galley_server* server, galley_kind kind, galley_id 
     if (kind >= asset_kind_count) return 0;
     return or_zero([&] {
         return server->hand_over(server->assets.load(static_cast<AssetKind>(kind), AssetId{id}, priority_of(priority)));
-    });
-}
-
-galley_error* galley_add(galley_server* server, galley_kind kind, galley_bytes cooked, const char* name,
-                         galley_handle* out) noexcept {
-    *out = 0;
-    return reporting([&]() -> Result<> {
-        if (kind >= asset_kind_count) return fail(usage_code, "{} is no kind of asset", kind);
-        SharedBytes copy(Bytes(std::from_range, from_c(cooked)));
-        GALLEY_TRY_ASSIGN(auto asset, runtime::decode_asset(static_cast<AssetKind>(kind), std::move(copy),
-                                                            server->uploader->texture_formats()));
-        return server->add(std::move(asset), name, out);
-    });
-}
-
-galley_error* galley_add_material(galley_server* server, const galley_material_info* material, const char* name,
-                                  galley_handle* out) noexcept {
-    *out = 0;
-    return reporting([&]() -> Result<> {
-        GALLEY_TRY_ASSIGN(format::Material data, from_c(*material));
-        return server->add(runtime::Material{.data = std::move(data)}, name, out);
-    });
-}
-
-galley_error* galley_add_texture(galley_server* server, const uint8_t* rgba, uint32_t width, uint32_t height, bool srgb,
-                                 const char* name, galley_handle* out) noexcept {
-    *out = 0;
-    return reporting([&]() -> Result<> {
-        constexpr std::uint32_t longest_side = 32768;
-        if (std::min(width, height) == 0 || std::max(width, height) > longest_side) {
-            return fail(usage_code, "a texture's sides must be from 1 to {}, not {}x{}", longest_side, width, height);
-        }
-        ktx::Writer writer(
-            {.format = srgb ? ktx::Format::rgba8_srgb : ktx::Format::rgba8_unorm, .width = width, .height = height});
-        std::memcpy(writer.image(0).data(), rgba, writer.image(0).size());
-        GALLEY_TRY_ASSIGN(auto asset, runtime::decode_asset(AssetKind::texture, std::move(writer).finish()));
-        return server->add(std::move(asset), name, out);
     });
 }
 
@@ -451,9 +246,7 @@ size_t galley_get_count(galley_server* server, galley_handle handle) noexcept {
 }
 
 size_t galley_get_name(galley_server* server, galley_handle handle, char* out, size_t capacity) noexcept {
-    const std::string name = or_zero([&] { return server->lock(handle).name(); });
-    if (capacity > 0) out[name.copy(out, capacity - 1)] = '\0';
-    return name.size();
+    return copy_out(or_zero([&] { return server->lock(handle).name(); }), out, capacity);
 }
 
 galley_error* galley_get_error(galley_server* server, galley_handle handle) noexcept {

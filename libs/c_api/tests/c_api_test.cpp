@@ -8,6 +8,7 @@
 #include "galley/runtime/packing.hpp"
 #include "galley/testing/cooked_assets.hpp"
 #include "galley/testing/folders.hpp"
+#include "galley/testing/mapped.hpp"
 #include "galley/testing/process.hpp"
 
 namespace galley {
@@ -230,6 +231,100 @@ TEST_F(CApi, AddsAssetsMadeInCode) {
     ASSERT_TRUE(galley_texture_level(galley_get_texture(server, texture), 0, &bytes));
     EXPECT_EQ(std::memcmp(bytes.data, rgba.data(), rgba.size()), 0);
     EXPECT_TRUE(galley_get_bytes(server, raw, &bytes) && bytes.size == 4);
+}
+
+TEST_F(CApi, ReplacesAssetsMadeInCode) {
+    const galley_handle cooked = ready(GALLEY_TEXTURE, "hero#texture/wood");
+    const std::array<std::uint8_t, 8> rgba{};
+    galley_handle texture = 0;
+    galley_handle material = 0;
+    galley_handle raw = 0;
+    ASSERT_EQ(text_of(galley_add_texture(server, rgba.data(), 1, 1, true, nullptr, &texture)), "");
+    galley_material_info info;
+    galley_material_describe(nullptr, &info);
+    info.maps[GALLEY_MAP_BASE_COLOR].present = true;
+    info.maps[GALLEY_MAP_BASE_COLOR].id = galley_get_id(server, texture);
+    ASSERT_EQ(text_of(galley_add_material(server, &info, nullptr, &material)), "");
+    ASSERT_EQ(text_of(galley_add(server, GALLEY_RAW, {.data = "old", .size = 3}, nullptr, &raw)), "");
+    ASSERT_EQ(text_of(galley_wait_all(server, GALLEY_NO_TIME_LIMIT)), "");
+    const galley_resource old_texture = galley_get_resource(server, texture);
+
+    info.parameters.roughness = 0.125f;
+    EXPECT_EQ(text_of(galley_replace_material(server, material, &info)), "");
+    EXPECT_EQ(text_of(galley_replace_texture(server, texture, rgba.data(), 2, 1, false)), "");
+    EXPECT_EQ(text_of(galley_replace(server, raw, GALLEY_RAW, {.data = "newer", .size = 5})), "");
+    EXPECT_TRUE(text_of(galley_replace_material(server, texture, &info)).starts_with("asset.wrong-kind"));
+    EXPECT_TRUE(text_of(galley_replace_material(server, 0, &info)).starts_with("asset.no-handle"));
+    EXPECT_TRUE(text_of(galley_replace(server, raw, 99, {})).starts_with("usage"));
+    EXPECT_TRUE(
+        text_of(galley_replace(server, texture, GALLEY_TEXTURE, {.data = "text", .size = 4})).starts_with("ktx."));
+    EXPECT_TRUE(
+        text_of(galley_replace_texture(server, cooked, rgba.data(), 1, 1, true)).starts_with("asset.not-replaceable"));
+    ASSERT_EQ(text_of(galley_wait_all(server, GALLEY_NO_TIME_LIMIT)), "");
+
+    galley_texture_info described{};
+    EXPECT_TRUE(galley_texture_describe(galley_get_texture(server, texture), &described) && described.width == 2);
+    EXPECT_FALSE(live.contains(old_texture));
+    galley_material_describe(galley_get_material(server, material), &info);
+    EXPECT_EQ(info.parameters.roughness, 0.125f);
+    EXPECT_EQ(info.maps[GALLEY_MAP_BASE_COLOR].resource, galley_get_resource(server, texture));
+    galley_bytes bytes{};
+    EXPECT_TRUE(galley_get_bytes(server, raw, &bytes) && bytes.size == 5);
+}
+
+TEST_F(CApi, ConvertsBetweenPathsAndNames) {
+    options.project_root = "/game/art";
+    options.shader_root = "shaders";
+    ASSERT_EQ(text_of(galley_server_create(&options, &server)), "");
+    std::array<char, 32> text{};
+    std::size_t length = 0;
+    const auto name_of = [&](galley_kind kind, const char* path, std::size_t capacity) {
+        const std::string error = text_of(galley_name_of(server, kind, path, text.data(), capacity, &length));
+        return text.data() + error.substr(0, error.find(':'));
+    };
+    EXPECT_EQ(name_of(GALLEY_MESH, "/game/art/x/../a.glb#mesh/Lid", 32), "a.glb#mesh/Lid");
+    EXPECT_EQ(name_of(GALLEY_SHADER, "pbr.frag", 32), "shaders/pbr.frag");
+    EXPECT_EQ(name_of(GALLEY_SHADER, "pbr.frag", 4), "sha");
+    EXPECT_EQ(length, 16);
+    EXPECT_EQ(name_of(GALLEY_MODEL, "/game/a.glb", 32), "asset.outside-project");
+    EXPECT_EQ(length, 0);
+    EXPECT_EQ(name_of(99, "a.glb", 32), "usage");
+
+    EXPECT_EQ(galley_path_of(server, "a.glb#mesh/Lid", nullptr, 0), 15);
+    galley_path_of(server, "a.glb#mesh/Lid", text.data(), text.size());
+    EXPECT_STREQ(text.data(), "/game/art/a.glb");
+}
+
+TEST_F(CApi, ListsAFolder) {
+    for (const char* name : {"art/b.PNG", "art/A.glb", "art/notes.txt", "art/zoo/c.png"}) folder.write(name, "four");
+    const auto listed = [&](const char* name, const std::vector<const char*>& extensions) {
+        const auto note = [](void* lines, const galley_folder_entry* entry) {
+            EXPECT_GT(entry->modified_ns, 0);
+            static_cast<Lines*>(lines)->push_back(
+                formatted("{}{} {}", entry->name, entry->is_folder ? "/" : "", entry->size));
+        };
+        Lines lines;
+        const std::string error =
+            text_of(galley_list_folder((folder / name).c_str(), extensions.data(), extensions.size(), note, &lines));
+        if (!error.empty()) lines.push_back(error.substr(0, error.find(':')));
+        return lines;
+    };
+    EXPECT_EQ(listed("art", {}), (Lines{"zoo/ 0", "A.glb 4", "b.PNG 4", "notes.txt 4"}));
+    EXPECT_EQ(listed("art", {".png", "GLB"}), (Lines{"zoo/ 0", "A.glb 4", "b.PNG 4"}));
+    EXPECT_EQ(listed("absent", {}), Lines{"file.not-found"});
+}
+
+TEST_F(CApi, MapsFilesOnlyWhenAskedTo) {
+    assets.put(AssetKind::raw, "music", SharedBytes(Bytes(300'000)));
+    assets.publish(folder.path());
+    const auto is_mapped = [&] { return testing::is_mapped(folder / assets.file_of("music")); };
+    const galley_handle music = ready(GALLEY_RAW, "music");
+    EXPECT_FALSE(is_mapped());
+    EXPECT_EQ(text_of(galley_unmount(server, options.path)), "");
+    EXPECT_EQ(text_of(galley_mount_mapped(server, options.path)), "");
+    EXPECT_EQ(text_of(galley_reload(server, music)), "");
+    EXPECT_EQ(text_of(galley_wait_all(server, GALLEY_NO_TIME_LIMIT)), "");
+    EXPECT_TRUE(is_mapped());
 }
 
 TEST_F(CApi, TranscodesBasisTexturesForTheEnginesGpu) {
