@@ -5,6 +5,7 @@
 
 #include "command.hpp"
 #include "console.hpp"
+#include "galley/cook/catalog.hpp"
 #include "galley/runtime/packing.hpp"
 
 namespace galley::cli {
@@ -21,8 +22,7 @@ struct Options {
 
 void add_output_options(CLI::App& command, Options& options) {
     command.add_option("-o,--output", options.output, "The .gpak file to write")->required();
-    command
-        .add_option("--level", options.packing.level, "zstd's level (default: 9); 0 stores assets raw, to be mapped")
+    command.add_option("--level", options.packing.level, "zstd's level (default: 9); 0 stores assets raw")
         ->check(CLI::Range(0, 19));
     add_jobs_option(command, options.packing.threads);
     add_json_flag(command, options.json);
@@ -41,9 +41,21 @@ std::string sizes_of(const format::PackSummary& summary) {
     return formatted("{} from {}", byte_count(summary.file_bytes), byte_count(summary.cooked_bytes));
 }
 
+/// A cooked folder knows where its sources are, so their paths name assets too, as they do for `galley inspect`.
+std::vector<std::string> names_of(const Options& options) {
+    std::vector<std::string> names = options.assets;
+    if (names.empty()) return names;
+    if (const Result<cook::Catalog> catalog = cook::Catalog::open(options.input)) {
+        for (std::string& name : names) {
+            if (const Result<format::ManifestEntry> entry = catalog->find(name)) name = entry->name;
+        }
+    }
+    return names;
+}
+
 Result<Exit> run_pack(const Options& options) {
     GALLEY_TRY(refuse_to_replace(options.input, options.output));
-    GALLEY_TRY_ASSIGN(const auto summary, runtime::pack(*runtime::source_at(options.input), options.assets,
+    GALLEY_TRY_ASSIGN(const auto summary, runtime::pack(*runtime::source_at(options.input), names_of(options),
                                                         options.output, options.packing));
     if (options.json) {
         print_json(to_json(summary));
@@ -77,7 +89,7 @@ Action pack_command(CLI::App& command) {
     command.description("Write cooked assets, and all that they need, as one file to ship");
     command.footer("Example: galley pack cooked props/Door.gltf -o game.gpak");
     command.add_option("OUT", options->input, "A cooked folder or a pack")->required();
-    command.add_option("ASSET", options->assets, "Names or ids (default: everything)");
+    command.add_option("ASSET", options->assets, "Names, ids or sources' paths (default: everything)");
     add_output_options(command, *options);
     return [options] { return run_pack(*options); };
 }

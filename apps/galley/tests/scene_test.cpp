@@ -92,6 +92,21 @@ TEST_F(SceneCommands, RenderNamesEachMissingAssetOnce) {
     }
 }
 
+TEST_F(SceneCommands, AMistakeInABuiltInComponentIsFoundByTheCook) {
+    folder.write("art/typo.gscene", R"({"version": 1, "entities": {"a": {"Transform": {"position": [1, 2, 3]}}}})");
+    EXPECT_TRUE(cook().err.contains("entity 'a': Transform.position: there is no such field"));
+    EXPECT_EQ(run_galley({"cook", art, "-o", out}).status, 0);
+    folder.write("art/typo.gscene", R"({"version": 1, "entities": {"a": {"Transform": {"translation": [1, 2]}}}})");
+    const Finished failed = run_galley({"cook", art, "-o", out});
+    EXPECT_EQ(failed.status, 1);
+    EXPECT_TRUE(failed.err.contains("Transform.translation: it must be a list of 3 numbers")) << failed.err;
+}
+
+TEST_F(SceneCommands, PackTakesASourcesPath) {
+    ASSERT_EQ(cook().status, 0);
+    EXPECT_TRUE(run_galley({"pack", out, art / "wood.png", "-o", folder / "wood.gpak"}).out.starts_with("1 packed"));
+}
+
 TEST_F(SceneCommands, ACycleOfPrefabsFailsTheCook) {
     folder.write("art/gate.gprefab",
                  R"({"version": 1, "entities": {"h": {"instance": {"$scene": "levels/hall.gscene"}}}})");

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "galley/core/asset_name.hpp"
+#include "galley/scene/check.hpp"
 #include "galley/scene/file.hpp"
 #include "pins.hpp"
 
@@ -11,8 +12,9 @@ namespace galley::cook {
 namespace fs = std::filesystem;
 namespace {
 
-Result<Cooked> cook_scene(std::span<const std::byte> text) {
+Result<Cooked> cook_scene(std::span<const std::byte> text, Diagnostics& diagnostics) {
     GALLEY_TRY_ASSIGN(const format::Scene file, scene::parse(as_text(text)));
+    GALLEY_TRY(scene::check(file, diagnostics));
     Cooked cooked{.bytes = file.bytes()};
     for (const format::SceneAsset& asset : file.assets()) {
         cooked.references.push_back({.kind = asset.kind,
@@ -55,8 +57,11 @@ std::optional<Scheduler::Job> plan_scene(Kitchen& kitchen, const Source& source,
     const Ingredients now{.content = source.fingerprint.hash, .version = kitchen.versions.scene};
     if (!kitchen.renew(part, now, source.path) || !kitchen.claim(part, key_of(part.kind, now))) return std::nullopt;
     const auto work = [&](const auto& /*memory*/) {
-        kitchen.make(part.kind, part.key,
-                     [&](Diagnostics& /*none*/) { return kitchen.tree.read(source.path).and_then(cook_scene); });
+        kitchen.make(part.kind, part.key, [&](Diagnostics& diagnostics) {
+            return kitchen.tree.read(source.path).and_then([&](const SharedBytes& text) {
+                return cook_scene(text, diagnostics);
+            });
+        });
     };
     // The text, its values as written and in order, and the finished file.
     return Scheduler::Job{.memory_bytes = 6 * source.fingerprint.size, .work = work, .part = &part};

@@ -90,10 +90,12 @@ private:
             return;
         }
         stages_[index] = Stage::uncooked;
+        // Asked for now, it would fail in the first wait, and subscribers would hear of that.
+        if (entry.recipe != no_index) return;
         handle = server_.load(entry.kind, entry.name);
         // A source that had moved keeps its id, and may come back under any name.
         const bool is_pinned = entry.id && entry.id != AssetId::from_name(entry.name);
-        if (is_pinned && !handle.id() && entry.recipe == no_index) handle = server_.load(entry.kind, entry.id);
+        if (is_pinned && !handle.id()) handle = server_.load(entry.kind, entry.id);
     }
 
     // NOLINTBEGIN(misc-no-recursion): max_recipe_depth bounds it
@@ -101,24 +103,47 @@ private:
         const format::SceneAsset& entry = file_.assets()[index];
         const Stage stage = stages_[index];
         if (stage >= Stage::making) return;
-        Listing listing{.id = entry.id, .name = std::string(entry.name), .recipe = recipe_in_file(entry)};
+        stages_[index] = Stage::making;
+        const bool is_made_here = stage == Stage::uncooked && entry.recipe != no_index;
+        Result<> made = is_made_here ? prepare(needs_of(entry), depth) : Result<>();
+        for (const std::uint32_t needed : needs_of(entry)) ask_for(needed);
+        ask_for(index);
+        const Listing listing{.id = entry.id, .name = std::string(entry.name), .recipe = recipe_in_file(entry)};
         // Whatever becomes of it, a save gives back what the file had.
         if (stage == Stage::uncooked || listing.recipe) {
             store_.records_.try_emplace(handles_[index].weak(), Record{.listing = listing});
         }
-        stages_[index] = Stage::making;
-        const Result<> made =
-            stage == Stage::uncooked && listing.recipe ? make(index, *listing.recipe, depth) : Result<>();
+        if (made && is_made_here && listing.recipe) made = make(index, *listing.recipe);
         stages_[index] = made ? Stage::done : Stage::reported;
         if (!made) report(diagnostics_, Severity::error, made.error().within(label(entry)));
     }
 
-    Result<> make(std::uint32_t index, const Fragment& recipe, std::size_t depth) {
+    /// A factory may look into the assets that it is given. One that fails is reported for itself.
+    Result<> prepare(std::span<const std::uint32_t> needs, std::size_t depth) {
         if (depth > max_recipe_depth) return fail(codes::too_large, "recipes need one another {} deep", depth);
-        for (const auto& [needed, handle] : recipe.assets) {
+        for (const std::uint32_t needed : needs) {
             if (stages_[needed] == Stage::making) return fail(codes::cycle, "its recipe needs its own result");
             follow_recipe(needed, depth + 1);
+            std::ignore = server_.wait(handles_[needed]);
         }
+        return {};
+    }
+    // NOLINTEND(misc-no-recursion)
+
+    [[nodiscard]] std::vector<std::uint32_t> needs_of(const format::SceneAsset& entry) const {
+        std::vector<std::uint32_t> needs;
+        if (entry.recipe != no_index) {
+            for_each_asset(file_.value(entry.recipe), [&](std::uint32_t needed) { needs.push_back(needed); });
+        }
+        return needs;
+    }
+
+    void ask_for(std::uint32_t index) {
+        const format::SceneAsset& entry = file_.assets()[index];
+        if (!handles_[index]) handles_[index] = server_.load(entry.kind, entry.name);
+    }
+
+    Result<> make(std::uint32_t index, const Fragment& recipe) {
         const format::SceneAsset& entry = file_.assets()[index];
         const auto factory = std::ranges::find(store_.factories, recipe.value().key(), &Factory::name);
         if (factory == store_.factories.end() || factory->kind != entry.kind) {
@@ -131,15 +156,12 @@ private:
             warn_if_another(index, recipe);
             return {};
         }
-        // A factory may look into the assets that it is given. One that failed is reported for itself.
-        for (const auto& [needed, handle] : recipe.assets) std::ignore = server_.wait(handle);
         const auto fill = [&](void* object) { return read_value(factory->type, object, recipe.value(), targets()); };
         GALLEY_TRY_ASSIGN(runtime::AnyAsset asset, factory->make(fill));
         GALLEY_TRY_ASSIGN(handles_[index], store_.install(std::move(asset), recipe,
                                                           is_held ? handles_[index] : AnyHandle(), entry.name));
         return {};
     }
-    // NOLINTEND(misc-no-recursion)
 
     void warn_if_another(std::uint32_t index, const Fragment& recipe) {
         const std::optional<Fragment> held = store_.listing_of(handles_[index]).recipe;
@@ -186,9 +208,7 @@ private:
         return recipe;
     }
 
-    [[nodiscard]] Targets targets() const {
-        return {.asset = [this](std::uint32_t index) -> const AnyHandle& { return handles_[index]; }};
-    }
+    [[nodiscard]] Targets targets() const { return {.assets = handles_}; }
 
     static std::string label(const format::SceneAsset& entry) {
         return formatted("{} '{}'", to_string(entry.kind), entry.name);

@@ -18,6 +18,18 @@ Result<> check_shape(float size_m, std::uint64_t faces) {
     return fail(codes::bad_recipe, "it would have {} faces, and the most is {}", faces, max_shape_faces);
 }
 
+Result<> check_shape(const Cube& cube) {
+    return check_shape(cube.side_m, 6);
+}
+
+Result<> check_shape(const Sphere& sphere) {
+    return check_shape(sphere.radius_m, std::uint64_t{std::max(sphere.rings, 2U)} * std::max(sphere.segments, 3U));
+}
+
+Result<> check_shape(const Plane& plane) {
+    return check_shape(plane.side_m, std::uint64_t{plane.cells} * plane.cells);
+}
+
 Result<runtime::Mesh> mesh_of(const Primitive& shape) {
     // The shapes have nothing to repair.
     Diagnostics none;
@@ -27,17 +39,17 @@ Result<runtime::Mesh> mesh_of(const Primitive& shape) {
 }
 
 Result<runtime::Mesh> make_cube(const Cube& cube) {
-    GALLEY_TRY(check_shape(cube.side_m, 6));
+    GALLEY_TRY(check_shape(cube));
     return mesh_of(geometry::cube(cube.side_m));
 }
 
 Result<runtime::Mesh> make_sphere(const Sphere& sphere) {
-    GALLEY_TRY(check_shape(sphere.radius_m, std::uint64_t{std::max(sphere.rings, 2U)} * std::max(sphere.segments, 3U)));
+    GALLEY_TRY(check_shape(sphere));
     return mesh_of(geometry::uv_sphere(sphere.radius_m, sphere.rings, sphere.segments));
 }
 
 Result<runtime::Mesh> make_plane(const Plane& plane) {
-    GALLEY_TRY(check_shape(plane.side_m, std::uint64_t{plane.cells} * plane.cells));
+    GALLEY_TRY(check_shape(plane));
     return mesh_of(geometry::plane(plane.side_m, plane.cells));
 }
 
@@ -193,6 +205,13 @@ void list_fields(Fields& fields, InlineMaterial& material) {
     for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
         fields.add(formatted("{}_map", describe(static_cast<MapSlot>(slot)).name), material.maps[slot]);
     }
+}
+
+Result<> detail::check_built_in_recipe(std::type_index id, const void* recipe) {
+    if (id == typeid(Cube)) return check_shape(*static_cast<const Cube*>(recipe));
+    if (id == typeid(Sphere)) return check_shape(*static_cast<const Sphere*>(recipe));
+    if (id == typeid(Plane)) return check_shape(*static_cast<const Plane*>(recipe));
+    return {};
 }
 
 Result<> detail::add_built_ins(Library& library) {

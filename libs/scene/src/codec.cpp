@@ -85,7 +85,7 @@ std::string expectation(const Type& type) {
     return "one of " + words;
 }
 
-[[gnu::cold]] std::unexpected<Error> mistyped(const Type& type) {
+[[gnu::cold, gnu::noinline]] std::unexpected<Error> mistyped(const Type& type) {
     return fail(codes::wrong_type, "it must be {}", expectation(type));
 }
 
@@ -104,10 +104,6 @@ bool read_real(const Value& value, Real& real) {
 }
 
 bool read_floats(std::span<float> out, const Value& value) {
-    if (const auto packed = value.floats(); packed.size() == out.size()) {
-        std::ranges::copy(packed, out.begin());
-        return true;
-    }
     if (value.kind() != ValueKind::list || value.size() != out.size()) return false;
     auto next = out.begin();
     for (const Value& member : value) {
@@ -127,8 +123,20 @@ std::optional<std::uint64_t> read_bits(const Type& type, const Value& value) {
     return fits(value.unsigned_integer()) ? value.unsigned_integer() : std::nullopt;
 }
 
+/// Vectors and references to assets, which are most of a scene. False for all else.
+bool read_common(const Type& type, void* object, const Value& value, const Targets& targets) {
+    if (type.kind == TypeKind::floats && value.floats().size_bytes() == type.size) {
+        std::memcpy(object, value.floats().data(), type.size);
+        return true;
+    }
+    if (type.kind != TypeKind::asset || value.kind() != ValueKind::asset) return false;
+    const AnyHandle& handle = targets.asset(value.asset());
+    as<AnyHandle>(object) = handle;
+    return handle && handle.weak().kind() == type.asset_kind;
+}
+
 /// For the kinds that hold no others, but for entities. False if the value is of another type.
-bool read_leaf(const Type& type, void* object, const Value& value, const Targets& targets) {
+bool read_leaf(const Type& type, void* object, const Value& value) {
     switch (type.kind) {
         case TypeKind::boolean:
             as<bool>(object) = value.boolean();
@@ -141,11 +149,9 @@ bool read_leaf(const Type& type, void* object, const Value& value, const Targets
         case TypeKind::text:
             if (value.kind() == ValueKind::text) as<std::string>(object) = value.text();
             return value.kind() == ValueKind::text;
-        case TypeKind::asset: {
-            auto& handle = as<AnyHandle>(object);
-            handle = value.kind() == ValueKind::asset ? targets.asset(value.asset()) : AnyHandle();
-            return handle ? handle.weak().kind() == type.asset_kind : value.kind() == ValueKind::null;
-        }
+        case TypeKind::asset:
+            as<AnyHandle>(object) = AnyHandle();
+            return value.kind() == ValueKind::null;
         default: {
             const std::optional<std::uint64_t> bits = read_bits(type, value);
             if (bits) std::memcpy(object, &*bits, type.size);
@@ -163,7 +169,7 @@ Result<> read_entity(const Type& type, Entity& entity, const Value& value, const
     return {};
 }
 
-Result<> read_list(const Type& type, void* list, const Value& value, const Targets& targets) {
+[[gnu::noinline]] Result<> read_list(const Type& type, void* list, const Value& value, const Targets& targets) {
     if (value.kind() != ValueKind::list) return mistyped(type);
     auto* const first = static_cast<std::byte*>(type.refill(list, value.size()));
     std::size_t index = 0;
@@ -180,9 +186,17 @@ Result<> read_record(const Type& type, void* record, const Value& value, const T
     type.assign(record, type.initial.get());
     for (const Value& member : value) {
         const Field* const field = find_field(type, member.key());
-        if (!field) return fail(codes::unknown, "it has no field '{}'", member.key());
+        if (!field) return within<void>(member.key(), no_such_field(type));
         GALLEY_TRY(within(field->name, read_value(field->type, field->in(record), member, targets)));
     }
+    return {};
+}
+
+/// Apart from read_value, so that the common case does not pay for this one's stack frame.
+[[gnu::noinline]] Result<> read_other(const Type& type, void* object, const Value& value, const Targets& targets) {
+    if (type.kind == TypeKind::record) return read_record(type, object, value, targets);
+    if (type.kind == TypeKind::entity) return read_entity(type, as<Entity>(object), value, targets);
+    if (!read_leaf(type, object, value)) return mistyped(type);
     return {};
 }
 
@@ -212,12 +226,18 @@ const Field* find_field(const Type& type, std::string_view name) {
     return field == type.fields.end() ? nullptr : &*field;
 }
 
-Result<> read_value(const Type& type, void* object, const Value& value, const Targets& targets) {
-    if (type.kind == TypeKind::record) return read_record(type, object, value, targets);
-    if (type.kind == TypeKind::list) return read_list(type, object, value, targets);
-    if (type.kind == TypeKind::entity) return read_entity(type, as<Entity>(object), value, targets);
-    if (!read_leaf(type, object, value, targets)) return mistyped(type);
-    return {};
+std::unexpected<Error> no_such_field(const Type& type) {
+    constexpr std::size_t most_listed = 12;
+    if (type.fields.empty() || type.fields.size() > most_listed) return fail(codes::unknown, "there is no such field");
+    std::string names;
+    for (const Field& field : type.fields) names += (names.empty() ? "" : ", ") + field.name;
+    return fail(codes::unknown, "there is no such field, only {}", names);
+}
+
+[[gnu::flatten]] Result<> read_value(const Type& type, void* object, const Value& value, const Targets& targets) {
+    if (read_common(type, object, value, targets)) return {};
+    return type.kind == TypeKind::list ? read_list(type, object, value, targets)
+                                       : read_other(type, object, value, targets);
 }
 
 void write_value(const Type& type, const void* object, ValueWriter& out, const Spellings& spellings) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,9 +21,16 @@ using runtime::AnyHandle;
 
 /// What the references in a file's values mean.
 struct Targets {
-    std::function<const AnyHandle&(std::uint32_t index)> asset{};
+    std::span<const AnyHandle> assets{};
     /// Null if there is none.
     std::function<Entity(std::string_view address)> entity{};
+    /// Empty, or for each asset a flag that is set when something refers to it.
+    std::span<std::uint8_t> used{};
+
+    [[nodiscard]] const AnyHandle& asset(std::uint32_t index) const {
+        if (!used.empty()) used[index] = 1;
+        return assets[index];
+    }
 };
 
 /// The reverse.
@@ -33,6 +41,9 @@ struct Spellings {
 };
 
 [[nodiscard]] const Field* find_field(const Type& type, std::string_view name);
+
+/// The error for a key that find_field does not find. It lists the fields of a small type.
+[[nodiscard]] std::unexpected<Error> no_such_field(const Type& type);
 
 /// A record starts from its initial value. A failure may leave the object half read.
 [[nodiscard]] Result<> read_value(const Type& type, void* object, const Value& value, const Targets& targets);

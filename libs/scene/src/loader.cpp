@@ -6,6 +6,7 @@
 #include "animators.hpp"
 #include "galley/scene/codes.hpp"
 #include "keys.hpp"
+#include "prefab_size.hpp"
 
 // NOLINTBEGIN(misc-no-recursion): a load builds prefabs, which load; prefab_of bounds the depth
 namespace galley::scene::detail {
@@ -39,10 +40,6 @@ Loader::Loader(Scene& scene, Diagnostics& diagnostics, Refresh refresh)
             {.type = &type, .storage = &type.pool(registry_), .has_entities = holds(type.type, TypeKind::entity)});
     }
     targets_.entity = [this](std::string_view address) { return scene_.find(address); };
-    targets_.asset = [this](std::uint32_t index) -> const AnyHandle& {
-        asset_is_used_[index] = 1;
-        return assets_[index];
-    };
 }
 
 Result<> Loader::load(const format::Scene& file, std::vector<AnyHandle> assets) {
@@ -52,7 +49,9 @@ Result<> Loader::load(const format::Scene& file, std::vector<AnyHandle> assets) 
     file_ = &file;
     assets_ = std::move(assets);
     asset_is_used_.resize(assets_.size());
-    pools_by_key_.resize(file.values()->keys.size());
+    targets_.assets = assets_;
+    targets_.used = asset_is_used_;
+    keys_.resize(file.values()->keys.size());
 
     // While the old instances still hold their prefabs, so that those are not built again.
     std::vector<Placed> instances = find_instances();
@@ -63,6 +62,7 @@ Result<> Loader::load(const format::Scene& file, std::vector<AnyHandle> assets) 
     names_.reserve(stored.size());
     registry_.storage<Entity>().reserve(stored.size());
     auto& transforms = registry_.storage<Transform>();
+    transforms.reserve(stored.size());
     std::vector<Entity> entities;
     entities.reserve(stored.size());
     for (const format::SceneEntity& entity : stored) {
@@ -82,7 +82,8 @@ Result<> Loader::load(const format::Scene& file, std::vector<AnyHandle> assets) 
     }
 
     for (const format::SceneAsset& asset : file.assets()) {
-        if (asset.recipe != no_index) for_each_asset(file.value(asset.recipe), targets_.asset);
+        if (asset.recipe == no_index) continue;
+        for_each_asset(file.value(asset.recipe), [&](std::uint32_t index) { asset_is_used_[index] = 1; });
     }
     scene_.listed_.clear();
     for (std::size_t index = 0; index < assets_.size(); ++index) {
@@ -96,6 +97,7 @@ Result<Entity> Loader::instantiate(const AnyHandle& source, std::string_view var
     if (prefab->error) return std::unexpected(*prefab->error);
     const std::size_t count = registry_.storage<Entity>().free_list() + 1 + prefab->parts.size();
     if (count > max_entities) return too_many_entities(count);
+    GALLEY_TRY(check_instance_bytes(scene_.instance_bytes_ + prefab->bytes));
     GALLEY_TRY_ASSIGN(const Entity root, scene_.create(options));
     use(prefab);
     expand(root, {.source = source, .variant = std::string(variant), .prefab = prefab});
@@ -130,32 +132,51 @@ std::vector<Loader::Placed> Loader::find_instances() {
         return instances;
     }
 
-    std::size_t count = registry_.storage<Entity>().free_list() - hierarchy_.size() + file_->entities().size();
     for (std::uint32_t index = 0; index < file_->entities().size(); ++index) {
         const Value object = file_->value(file_->entities()[index].value);
         const std::optional<Value> source = object.find(keys::instance);
         if (!source || source->kind() != ValueKind::asset) continue;
-        Instance instance{.source = targets_.asset(source->asset()),
-                          .variant = std::string(text_of(object.find(keys::variant)))};
-        // Past the limit all will stay empty, so no more are built; those that have been still count.
-        const bool is_built =
-            count <= max_entities ||
-            AssetStore::of(scene_.library()).prefabs.contains({instance.source.weak(), instance.variant});
-        if (is_built) {
-            instance.prefab = prefab_of(scene_.library(), instance.source, instance.variant, refresh_);
-            use(instance.prefab);
-            count += instance.prefab->parts.size();
-        }
-        instances.push_back({.index = index, .instance = std::move(instance)});
+        instances.push_back({.index = index,
+                             .instance = {.source = targets_.asset(source->asset()),
+                                          .variant = std::string(text_of(object.find(keys::variant)))}});
     }
-    if (count <= max_entities) return instances;
+    const Result<> built = check_bytes(instances).and_then([&] { return build_prefabs(instances); });
+    if (built) return instances;
 
     // They all stay empty, and keep their overrides.
     const auto empty = std::make_shared<Prefab>(scene_.library());
-    refusal_ = empty->error = too_many_entities(count).error();
-    report(diagnostics_, Severity::error, too_many_entities(count).error());
+    refusal_ = empty->error = built.error();
+    report(diagnostics_, Severity::error, built.error());
     for (Placed& placed : instances) placed.instance.prefab = empty;
     return instances;
+}
+
+Result<> Loader::check_bytes(std::span<const Placed> instances) const {
+    AssetStore& store = AssetStore::of(scene_.library());
+    // A prefab was measured before it came here.
+    if (!store.building.empty()) return {};
+    PrefabSizes sizes(store.server);
+    std::uint64_t total = 0;
+    for (const Placed& placed : instances) {
+        // A source that is too large by itself is refused alone.
+        const std::uint64_t bytes = sizes.of(placed.instance.source).bytes;
+        if (bytes <= max_instance_bytes) total += bytes;
+    }
+    return check_instance_bytes(total);
+}
+
+Result<> Loader::build_prefabs(std::span<Placed> instances) {
+    std::size_t count = registry_.storage<Entity>().free_list() - hierarchy_.size() + file_->entities().size();
+    for (auto& [index, instance] : instances) {
+        // Past the limit all will stay empty, so no more are built; those that have been still count.
+        const auto& built = AssetStore::of(scene_.library()).prefabs;
+        if (count > max_entities && !built.contains({instance.source.weak(), instance.variant})) continue;
+        instance.prefab = prefab_of(scene_.library(), instance.source, instance.variant, refresh_);
+        use(instance.prefab);
+        count += instance.prefab->parts.size();
+    }
+    if (count > max_entities) return too_many_entities(count);
+    return {};
 }
 
 /// Leaves bare the entities that the file may have again, and destroys the others.
@@ -195,7 +216,7 @@ Entity Loader::make_entity(EntityId id, Entity parent) {
         entity = registry_.create();
         hierarchy_.emplace(entity, id);
     }
-    if (scene_.by_id_) scene_.by_id_->emplace(id, entity);
+    if (scene_.by_id_) scene_.by_id_->insert(id.value, entity);
     if (parent != entt::null) scene_.link(entity, parent);
     return entity;
 }
@@ -225,6 +246,7 @@ void Loader::expand(Entity root, Instance instance) {
             std::vector(std::from_range, std::span(instance.members).first(prefab.rig->node_count())));
     }
     scene_.prefabs_.insert_or_assign(&prefab, instance.prefab);
+    scene_.instance_bytes_ += prefab.bytes;
     registry_.emplace<Instance>(root, std::move(instance));
 }
 
@@ -254,14 +276,16 @@ void Loader::copy_components(const Prefab& prefab, Entity from, Entity to, const
 /// An entity of the file's own, or the override of a member.
 void Loader::read_entity(Entity entity, const Value& object) {
     for (const Value& member : object) {
-        if (const Pool* const pool = pool_for(member)) {
-            read_component(entity, object, member, *pool);
-        } else if (member.key() == keys::name) {
+        Key& key = keys_[member.key_index()];
+        if (key.role == Key::Role::unseen) key = key_of(member.key());
+        if (key.role == Key::Role::component) {
+            read_component(entity, object, member, *key.pool);
+        } else if (key.role == Key::Role::name) {
             if (names_.contains(entity)) names_.erase(entity);
             if (!text_of(member).empty()) names_.emplace(entity, std::string(member.text()));
-        } else if (member.key() == keys::parent) {
+        } else if (key.role == Key::Role::parent) {
             read_parent(entity, object, member);
-        } else if (keys::is_component(member.key())) {
+        } else if (key.role == Key::Role::unregistered) {
             as_written(entity, object).keep(member, targets_);
             complain(entity, fail(codes::unknown, "the component {} is not registered", member.key()).error());
         }
@@ -291,9 +315,9 @@ void Loader::read_component(Entity entity, const Value& object, const Value& com
     const void* const before = inherited ? inherited : type.type.initial.get();
     const auto read_fields = [&](void* edited) {
         for (const Value& value : component) {
-            const Field* const field = find_field(type.type, value.key());
-            const Result<> read = field ? read_value(field->type, field->in(edited), value, targets_)
-                                        : fail(codes::unknown, "there is no such field");
+            const Field* const field = field_of(pool, value);
+            const Result<> read =
+                field ? read_value(field->type, field->in(edited), value, targets_) : no_such_field(type.type);
             if (read) continue;
             if (field) field->type.assign(field->in(edited), field->in(before));
             as_written(entity, object).keep(value, targets_);
@@ -344,14 +368,18 @@ void Loader::complain(Entity entity, const Error& error) {
                                  is_wrong ? "" : "; it is kept as written")});
 }
 
-const Loader::Pool* Loader::pool_for(const Value& component) {
-    std::optional<const Pool*>& known = pools_by_key_[component.key_index()];
-    if (!known) {
-        const auto pool =
-            std::ranges::find_if(pools_, [&](const Pool& each) { return each.type->name == component.key(); });
-        known = pool == pools_.end() ? nullptr : &*pool;
-    }
-    return *known;
+Loader::Key Loader::key_of(std::string_view text) const {
+    if (text == keys::name) return {.role = Key::Role::name};
+    if (text == keys::parent) return {.role = Key::Role::parent};
+    const auto pool = std::ranges::find_if(pools_, [&](const Pool& each) { return each.type->name == text; });
+    if (pool != pools_.end()) return {.role = Key::Role::component, .pool = &*pool};
+    return {.role = keys::is_component(text) ? Key::Role::unregistered : Key::Role::other};
+}
+
+const Field* Loader::field_of(const Pool& pool, const Value& member) {
+    Key& key = keys_[member.key_index()];
+    if (std::exchange(key.field_of, &pool) != &pool) key.field = find_field(pool.type->type, member.key());
+    return key.field;
 }
 
 }  // namespace galley::scene::detail

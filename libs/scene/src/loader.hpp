@@ -42,6 +42,17 @@ private:
         entt::sparse_set* storage = nullptr;
         bool has_entities = false;
     };
+    /// What a key of the file means, kept so that no name is compared twice.
+    struct Key {
+        enum class Role : std::uint8_t { unseen, component, name, parent, unregistered, other };
+
+        /// In an entity, and its pool if it is a component.
+        Role role = Role::unseen;
+        const Pool* pool = nullptr;
+        /// In the component that last had it; null if that has no such field.
+        const Pool* field_of = nullptr;
+        const Field* field = nullptr;
+    };
     struct Placed {
         std::uint32_t index = 0;
         Instance instance{};
@@ -49,6 +60,8 @@ private:
 
     void use(const std::shared_ptr<const Prefab>& prefab);
     [[nodiscard]] std::vector<Placed> find_instances();
+    [[nodiscard]] Result<> check_bytes(std::span<const Placed> instances) const;
+    [[nodiscard]] Result<> build_prefabs(std::span<Placed> instances);
     void clear_scene();
     void strip(Entity entity);
     [[nodiscard]] Entity make_entity(EntityId id, Entity parent);
@@ -63,7 +76,8 @@ private:
     void remove_members(Entity root, const Value& object);
     AsWritten& as_written(Entity entity, const Value& object);
     void complain(Entity entity, const Error& error);
-    [[nodiscard]] const Pool* pool_for(const Value& component);
+    [[nodiscard]] Key key_of(std::string_view text) const;
+    [[nodiscard]] const Field* field_of(const Pool& pool, const Value& member);
 
     Scene& scene_;
     entt::registry& registry_;
@@ -79,8 +93,8 @@ private:
     std::vector<AnyHandle> assets_;
     std::vector<std::uint8_t> asset_is_used_;
     Targets targets_;
-    /// By the index of a key of the file, once it has been seen.
-    std::vector<std::optional<const Pool*>> pools_by_key_;
+    /// By their indices in the file.
+    std::vector<Key> keys_;
     /// Entities of the old scene, stripped, that the new one may take.
     std::unordered_map<EntityId, Entity> reusable_;
     std::set<std::string> unknown_names_;

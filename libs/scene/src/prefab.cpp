@@ -22,6 +22,10 @@ std::string path_below(std::string_view parent, std::string_view segment) {
     return formatted("~{}/{}", to_string(hash_bytes(as_bytes(parent))), segment);
 }
 
+std::uint64_t hash_of(std::string_view path) {
+    return hash_bytes(as_bytes(path)).low;
+}
+
 /// The path of the model's node that has these names from the root down.
 std::string abbreviated(std::string_view names) {
     std::size_t end = names.find('/');
@@ -145,6 +149,15 @@ void index_entities(Prefab& prefab) {
     }
 }
 
+void index_paths(Prefab& prefab) {
+    prefab.by_path.reserve(prefab.parts.size());
+    for (std::uint32_t index = 0; index < prefab.parts.size(); ++index) {
+        Prefab::Part& part = prefab.parts[index];
+        part.path_hash = hash_of(part.path);
+        prefab.by_path.insert(part.path_hash, index);
+    }
+}
+
 // NOLINTBEGIN(misc-no-recursion): max_prefab_depth bounds it
 Result<> build_from_file(Prefab& prefab, const format::Scene& file, Refresh refresh) {
     Loader loader(prefab.scene, prefab.diagnostics, refresh);
@@ -172,6 +185,18 @@ Result<> build_from_file(Prefab& prefab, const format::Scene& file, Refresh refr
 }
 
 Result<> build(Prefab& prefab, const AnyHandle& source, std::string_view variant, Refresh refresh) {
+    AssetStore& store = AssetStore::of(prefab.scene.library());
+    PrefabSizes sizes(store.server);
+    const PrefabSize size = sizes.of(source, store.building.size() - 1);
+    if (size.is_whole && size.entities > max_entities) {
+        return fail(codes::too_large, "{} would have {} entities or more, and a scene holds {}", source.name(),
+                    size.entities, max_entities);
+    }
+    GALLEY_TRY(within(source.name(), check_instance_bytes(sizes.bytes_to_build())));
+    prefab.bytes = size.bytes;
+    // Measuring waits, and so may have swapped the source.
+    prefab.sources.front().bytes = bytes_of(source);
+
     if (const auto* const model = runtime::Handle<runtime::Model>(source).get()) {
         GALLEY_TRY(build_from_model(prefab, model->data, variant));
         index_entities(prefab);
@@ -181,17 +206,7 @@ Result<> build(Prefab& prefab, const AnyHandle& source, std::string_view variant
     if (!scene) return fail(codes::wrong_type, "only a model, a prefab or a scene has instances");
     if (!variant.empty()) warn(prefab.diagnostics, codes::target_gone, "only a model has material variants");
     // A copy, because waiting for its assets may swap the server's.
-    const format::Scene file = scene->data;
-    AssetStore& store = AssetStore::of(prefab.scene.library());
-    PrefabSizes sizes(store.server);
-    if (store.building.size() == 1 && !refresh.cooked) {
-        const std::uint64_t count = sizes.least_entities(source).value_or(0);
-        if (count > max_entities) {
-            return fail(codes::too_large, "{} would have {} entities or more, and a scene holds {}", source.name(),
-                        count, max_entities);
-        }
-    }
-    return build_from_file(prefab, file, refresh);
+    return build_from_file(prefab, format::Scene(scene->data), refresh);
 }
 
 Result<> check_nesting(std::span<const AnyHandle> building, const AnyHandle& source) {
@@ -231,12 +246,10 @@ std::shared_ptr<const Prefab> prefab_of(Library& library, const AnyHandle& sourc
     if (!built) {
         prefab->error = built.error();
         prefab->parts.clear();
+        prefab->bytes = 0;
         prefab->diagnostics.clear();
     }
-    for (Prefab::Part& part : prefab->parts) {
-        part.path_hash = hash_bytes(as_bytes(part.path)).low;
-        prefab->by_path.emplace(part.path, prefab->by_path.size());
-    }
+    index_paths(*prefab);
     for (Diagnostic& diagnostic : prefab->diagnostics) {
         if (diagnostic.source.empty()) diagnostic.source = source.name();
     }
@@ -251,13 +264,16 @@ bool Prefab::is_stale() const {
 }
 
 std::uint32_t Prefab::find(std::string_view path) const {
-    if (const auto part = by_path.find(path); part != by_path.end()) return part->second;
+    const auto exactly = [this](std::string_view wanted) {
+        return by_path.find(hash_of(wanted), [&](std::uint32_t part) { return parts[part].path == wanted; });
+    };
+    if (const std::uint32_t part = exactly(path); part != no_index) return part;
     if (path.size() <= longest_repeated_path) return no_index;
     // The model's names come after an id for each prefab that is around it.
     std::size_t start = 0;
     for (std::size_t depth = 0; depth <= max_prefab_depth; ++depth) {
-        const auto part = by_path.find(std::string(path.substr(0, start)) + abbreviated(path.substr(start)));
-        if (part != by_path.end()) return part->second;
+        const std::uint32_t part = exactly(std::string(path.substr(0, start)) + abbreviated(path.substr(start)));
+        if (part != no_index) return part;
         start = path.find('/', start) + 1;
         if (start == 0 || rig != nullptr) break;
     }

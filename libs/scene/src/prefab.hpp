@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "asset_store.hpp"
@@ -40,11 +39,15 @@ struct Prefab {
 
     Scene scene;
     std::vector<Part> parts;
-    std::unordered_map<std::string_view, std::uint32_t> by_path;
+    /// By Part::path_hash.
+    format::HashIndex<std::uint32_t, no_index> by_path;
     /// By the number of the part's entity.
     std::vector<std::uint32_t> part_indices;
     /// For a model: its nodes are the first parts, in their order.
     std::shared_ptr<const animation::Rig> rig;
+
+    /// What an instance counts towards max_instance_bytes.
+    std::uint64_t bytes = 0;
 
     std::vector<Source> sources;
     Diagnostics diagnostics;

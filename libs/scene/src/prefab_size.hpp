@@ -1,11 +1,11 @@
-// Thirty prefabs that each hold the next twice would have a billion entities. Counting them from the files refuses that
-// at once, where building them would first fill a scene.
+// Thirty prefabs that each hold the next twice would have a billion entities, and a thousand instances of one long list
+// would take gigabytes. Measuring them from the files refuses that at once, where building them would first fill
+// memory.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
 
 #include "galley/runtime/server.hpp"
 
@@ -13,25 +13,42 @@ namespace galley::scene::detail {
 
 inline constexpr std::size_t max_prefab_depth = 32;
 
-/// It holds what it has counted, so that a build that follows reads nothing twice.
+/// Of one instance of a model or prefab.
+struct PrefabSize {
+    /// At most as many as it has.
+    std::uint64_t entities = 0;
+    /// About the memory of its names and components.
+    std::uint64_t bytes = 0;
+    /// False if prefabs in it form a cycle or nest too deeply, which building them reports.
+    bool is_whole = true;
+};
+
+/// Fails with codes::too_large past max_instance_bytes.
+[[nodiscard]] Result<> check_instance_bytes(std::uint64_t bytes);
+
+/// It holds what it has measured, so that a build that follows reads nothing twice.
 class PrefabSizes {
 public:
     explicit PrefabSizes(runtime::Server& server) : server_(server) {}
 
-    /// At most as many entities as the model or prefab has. It waits for all that is inside. Nothing for prefabs that
-    /// form a cycle or nest too deeply, which building them reports.
-    [[nodiscard]] std::optional<std::uint64_t> least_entities(const runtime::AnyHandle& source, std::size_t depth = 0);
+    /// Waits for all that is inside. `depth` is the number of prefabs around the source.
+    [[nodiscard]] PrefabSize of(const runtime::AnyHandle& source, std::size_t depth = 0);
+
+    /// Of building all that has been measured: each source, however deep inside another, is built once.
+    [[nodiscard]] std::uint64_t bytes_to_build() const { return bytes_to_build_; }
 
 private:
-    [[nodiscard]] std::optional<std::uint64_t> count(const format::Scene& file, std::size_t depth);
+    [[nodiscard]] PrefabSize measure(const runtime::AnyHandle& source, std::size_t depth);
+    [[nodiscard]] PrefabSize measure(const format::Scene& file, std::size_t depth);
 
-    struct Counted {
+    struct Measured {
         runtime::AnyHandle handle;
-        std::optional<std::uint64_t> entities{};
+        PrefabSize size{.is_whole = false};
     };
 
     runtime::Server& server_;
-    std::map<runtime::AnyWeakHandle, Counted> counted_;
+    std::map<runtime::AnyWeakHandle, Measured> measured_;
+    std::uint64_t bytes_to_build_ = 0;
 };
 
 }  // namespace galley::scene::detail

@@ -41,6 +41,7 @@ void for_each_in_subtree(const entt::storage_for_t<Hierarchy>& hierarchy, Entity
 Scene::Scene(Library& library)
     : library_(library), hierarchy_(registry_.storage<Hierarchy>()), random_(detail::random_seed()) {
     registry_.on_destroy<Hierarchy>().connect<&Scene::on_destroy>(*this);
+    registry_.on_destroy<Instance>().connect<&Scene::on_instance_gone>(*this);
     const auto watch = [this](auto... sinks) { (sinks.template connect<&Scene::on_move>(*this), ...); };
     watch(registry_.on_construct<Transform>(), registry_.on_update<Transform>(), registry_.on_construct<Posed>(),
           registry_.on_update<Posed>(), registry_.on_destroy<Posed>());
@@ -61,7 +62,7 @@ Result<Entity> Scene::create(const EntityOptions& options) {
     const Entity entity = registry_.create();
     const EntityId id = options.id ? options.id : EntityId::from_bits(random_());
     hierarchy_.emplace(entity, id);
-    if (by_id_) by_id_->emplace(id, entity);
+    if (by_id_) by_id_->insert(id.value, entity);
     if (options.parent != entt::null) link(entity, options.parent);
     registry_.emplace<Transform>(entity, options.transform);
     if (!options.name.empty()) registry_.emplace<Name>(entity, std::string(options.name));
@@ -148,11 +149,10 @@ std::string Scene::address(Entity entity) const {
 
 Entity Scene::find(EntityId id) const {
     if (!by_id_) {
-        by_id_.emplace(hierarchy_.size());
-        for (const auto [entity, place] : hierarchy_.each()) by_id_->emplace(place.id, entity);
+        by_id_.emplace().reserve(hierarchy_.size());
+        for (const auto [entity, place] : hierarchy_.each()) by_id_->insert(place.id.value, entity);
     }
-    const auto found = by_id_->find(id);
-    return found == by_id_->end() ? entt::null : found->second;
+    return by_id_->find(id.value);
 }
 
 Entity Scene::find(std::string_view address) const {
@@ -212,10 +212,14 @@ void Scene::unlink(Entity entity) {
 void Scene::on_destroy(entt::registry& /*registry*/, Entity entity) {
     unlink(entity);
     const Hierarchy& place = hierarchy_.get(entity);
-    if (by_id_) by_id_->erase(place.id);
+    if (by_id_) by_id_->erase(place.id.value, entity);
     for (Entity child = place.first_child; child != entt::null; child = hierarchy_.get(child).next_sibling) {
         orphans_.push_back(child);
     }
+}
+
+void Scene::on_instance_gone(entt::registry& registry, Entity root) {
+    instance_bytes_ -= registry.get<Instance>(root).prefab->bytes;
 }
 
 void Scene::on_move(entt::registry& /*registry*/, Entity entity) {
@@ -243,6 +247,7 @@ void Scene::update_world_transforms() {
         return entity == entt::null;
     };
     if (std::exchange(all_moved_, false)) {
+        worlds.reserve(hierarchy_.size());
         for (const auto [entity, place] : hierarchy_.reach()) {
             if (place.parent == entt::null) for_each_in_subtree(hierarchy_, entity, place_in_world);
         }

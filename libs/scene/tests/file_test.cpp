@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "fixtures.hpp"
+#include "galley/scene/check.hpp"
 #include "galley/testing/folders.hpp"
 #include "galley/testing/random.hpp"
 
@@ -110,6 +111,33 @@ TEST_F(Scenes, FilesOfVersionOneStillOpen) {
     }
 }
 
+/// Nor are these: a scene and a prefab, and the pack that release 0.2.0 made of them with their model.
+TEST_F(Scenes, FilesOfRelease020OpenWhole) {
+    const std::filesystem::path folder = std::filesystem::path(GALLEY_FIXTURES) / "0.2.0";
+    runtime::Server server = must(runtime::Server::open({.source = runtime::pack_source(folder / "game.gpak")}));
+    Library library(server);
+    Scene scene(library);
+    Diagnostics said;
+    for (const char* name : {"Lamp.gprefab", "Hall.gscene"}) {
+        const SharedBytes text = must(read_file(folder / name));
+        must(scene.load(must(parse(as_text(text))), said));
+        EXPECT_EQ(must(to_json(must(scene.save()))), as_text(text));
+        must(scene.load(name, said));
+        EXPECT_EQ(must(to_json(must(scene.save()))), as_text(text));
+    }
+    EXPECT_TRUE(said.empty());
+    scene.update(0, said);
+    const entt::registry& registry = scene.registry();
+    EXPECT_EQ(scene.size(), 8);
+    EXPECT_EQ(scene.find("right/bulb"), Entity(entt::null));
+    EXPECT_EQ(registry.get<LightSource>(scene.find("left/bulb")).light, (Light{.intensity = 5, .range_m = 6}));
+    EXPECT_EQ(registry.get<WorldTransform>(scene.find("left/bulb")).matrix[3], glm::vec4(-2, 1.5f, 0, 1));
+    const auto& shade = registry.get<MeshRenderer>(scene.find("left/body/Shade"));
+    EXPECT_FALSE(shade.casts_shadow);
+    EXPECT_EQ(shade.mesh->data.primitives()[0].vertex_count, 3);
+    EXPECT_EQ(registry.get<MeshRenderer>(scene.find("floor")).materials[0]->data.parameters.roughness, 0.5f);
+}
+
 TEST_F(Scenes, ADamagedCookedSceneIsRefusedOrLoadsSafely) {
     const SharedBytes whole = must(read_file(std::filesystem::path(GALLEY_FIXTURES) / "version1.gscn"));
     Game game(assets);
@@ -183,6 +211,34 @@ TEST(Files, BadOnesGetAnErrorThatNamesTheCause) {
     for (const auto& [text, code, part] : cases) {
         EXPECT_TRUE(failed_with(parse(text), code, part)) << text.substr(0, 80);
     }
+}
+
+TEST(Files, CheckingFindsWhatNoGameCouldLoad) {
+    const std::vector<std::array<std::string, 4>> cases = {
+        {R"("a": {"Transform": {"translation": [1, 2], "scale": 1}})", "", "scene.wrong-type",
+         "entity 'a': Transform.scale: it must be a list of 3 numbers (and 1 more)"},
+        {R"("a": {"MeshRenderer": {"mesh": {"$texture": "b"}}})", "", "scene.wrong-type", "MeshRenderer.mesh"},
+        {R"("a": {"instance": {"$model": "m"}, "overrides": {"Lid": {"Camera": {"projection": "fish"}}}})", "",
+         "scene.wrong-type", "entity 'a/Lid': Camera.projection"},
+        {"", R"("mesh": {"m": {"sphere": {"radius_m": 0}}})", "scene.bad-recipe", "mesh 'm': its size"},
+        {"", R"("mesh": {"m": {"inline": {}}})", "scene.bad-recipe", "makes a material"},
+        {"", R"("material": {"m": {"inline": {"colour": 1}}})", "scene.unknown", "material 'm': colour"},
+    };
+    Diagnostics said;
+    for (const auto& [entities, block, code, part] : cases) {
+        EXPECT_TRUE(failed_with(check(file_of(entities, block), said), code, part));
+    }
+    must(check(must(read_scene_file(std::filesystem::path(GALLEY_FIXTURES) / "version1.gscene")), said));
+    must(check(file_of(R"("a": {"Door": {"key": 1}, "Skeleton": {"joints": [{"$entity": "b/Hip"}]}})",
+                       R"("texture": {"t": {"grey": {"value": "any"}}})"),
+               said));
+    EXPECT_TRUE(said.empty());
+
+    must(check(file_of(R"("a": {"Transform": {"position": 1}}, "b": {"Transform": {"position": 2}})"), said));
+    ASSERT_EQ(said.size(), 1);
+    EXPECT_EQ(said[0].severity, Severity::warning);
+    EXPECT_EQ(said[0].message,
+              "entity 'a': Transform.position: there is no such field, only translation, rotation, scale");
 }
 
 TEST(Files, AVeryDeepHierarchyNeedsNoStack) {

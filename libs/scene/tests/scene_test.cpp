@@ -320,6 +320,39 @@ TEST_F(Scenes, AnEditedPrefabRemakesItsRecipes) {
     EXPECT_EQ(game.get<MeshRenderer>("i/a").materials[0]->data.parameters.ior, 3);
 }
 
+TEST_F(Scenes, SubscribersHearOfNoFailureWhenRecipesLoad) {
+    Game game(assets);
+    std::vector<std::string> failed;
+    const runtime::Subscription subscription = game.server.subscribe([&](const runtime::Event& event) {
+        if (event.error) failed.push_back(event.name);
+    });
+    must(game.load(file_of("", R"(
+        "material": {"paint": {"inline": {"base_color_map": {"texture": {"$texture": "dark"}}}}},
+        "mesh": {"box": {"cube": {}}},
+        "texture": {"dark": {"grey": {"plus": {"$texture": "crate#texture/wood"}}}, "light": {"grey": {}}})")));
+    EXPECT_EQ(failed, std::vector<std::string>());
+}
+
+TEST_F(Scenes, InstancesCountTowardsTheirLimitUntilTheyAreDestroyed) {
+    // A component that is not registered is measured like any other, and takes no memory in an instance.
+    put_prefab("novel", formatted(R"("a": {{"Book": {{"text": "{}"}}}})", std::string(1'000'000, 'a')));
+    Game game(assets);
+    const runtime::AnyHandle novel = game.server.load(AssetKind::scene, "novel");
+    Entity last = entt::null;
+    for (std::uint64_t count = 0; count < max_instance_bytes / 1'000'100; ++count) {
+        last = must(game.scene.instantiate(novel, game.said));
+    }
+    EXPECT_TRUE(failed_with(game.scene.instantiate(novel, game.said), codes::too_large, "2.0 GiB"));
+    game.scene.destroy(last);
+    must(game.scene.instantiate(novel, game.said));
+
+    // What can be made can be loaded again.
+    const std::size_t size = game.scene.size();
+    must(game.load(must(game.scene.save())));
+    EXPECT_EQ(game.scene.size(), size);
+    EXPECT_FALSE(game.scene.instantiate(novel, game.said));
+}
+
 TEST_F(Scenes, CyclesAndRunawayNestingAreRefused) {
     const auto instances_of = [](std::string_view name, int count) {
         std::string entities;

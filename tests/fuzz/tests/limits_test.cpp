@@ -247,6 +247,30 @@ TEST_F(SceneLimits, ManyVariantsOfOneLargeModel) {
                  })));
 }
 
+TEST_F(SceneLimits, ManyInstancesOfOneLargeComponent) {
+    const std::string transforms = repeated(100'000, "{}");
+    assets.put(AssetKind::scene, "grass", scene_of(R"("a":{"Copies":{"transforms":[)" + transforms + "]}}").bytes());
+    expect_scene("accepted", scene_of(instances(10, "grass")));
+    expect_scene("the most is 2.0 GiB", scene_of(instances(1000, "grass")));
+
+    // None of these is too large by itself, and each is larger than the memory.
+    for (const char* name : {"lawn", "park"})
+        assets.put(AssetKind::scene, name, scene_of(instances(330, "grass")).bytes());
+    expect_scene("the most is 2.0 GiB", scene_of(instances(2, "lawn") + R"(,"b":{"instance":{"$scene":"park"}})"));
+    assets.put(AssetKind::scene, "loop",
+               scene_of(instances(1000, "grass") + R"(,"b":{"instance":{"$scene":"loop"}})").bytes());
+    expect_scene("loop: instances would copy", scene_of(instances(1, "loop")));
+}
+
+TEST_F(SceneLimits, ManyNodesThatShareOneLargeSkin) {
+    assets.put_prop("crowd");
+    format::ModelDescription crowd = testing::CookedAssets::prop("crowd");
+    crowd.nodes.assign(50'000, {.mesh = 0, .skin = 0});
+    crowd.skins = {{.joints = std::vector<std::uint32_t>(1000), .inverse_bind_matrices = std::vector<glm::mat4>(1000)}};
+    assets.put("crowd", crowd);
+    expect_scene("the most is 2.0 GiB", scene_of(R"("a":{"instance":{"$model":"crowd"}})"));
+}
+
 TEST_F(SceneLimits, Shapes) {
     for (const char* recipe : {R"("sphere":{"rings":4e9,"segments":4e9})", R"("plane":{"cells":4e9})"}) {
         expect_scene("the most is 1000000",

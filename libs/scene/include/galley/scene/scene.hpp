@@ -23,6 +23,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "galley/format/hash_index.hpp"
 #include "galley/scene/changes.hpp"
 #include "galley/scene/library.hpp"
 
@@ -31,10 +32,15 @@ namespace galley::scene {
 namespace detail {
 class Loader;
 struct SnapshotData;
+using EntityIndex = format::HashIndex<Entity, entt::null>;
 }  // namespace detail
 
 /// All that an entt::registry can number.
 inline constexpr std::size_t max_entities = entt::entt_traits<Entity>::entity_mask;
+
+/// Each instance has its own copy of its source's names and components. Past about this much in one scene, they are
+/// refused before any is made.
+inline constexpr std::uint64_t max_instance_bytes = std::uint64_t{2} << 30U;
 
 struct EntityOptions {
     std::string_view name{};
@@ -140,6 +146,7 @@ private:
     void link(Entity entity, Entity parent);
     void unlink(Entity entity);
     void on_destroy(entt::registry& registry, Entity entity);
+    void on_instance_gone(entt::registry& registry, Entity root);
     void on_move(entt::registry& registry, Entity entity);
     [[nodiscard]] Result<> expand_again(Diagnostics& diagnostics);
     void follow_reloads(Diagnostics& diagnostics);
@@ -151,8 +158,9 @@ private:
     std::vector<runtime::AnyHandle> listed_;
     /// Those that the instances use, each once.
     std::unordered_map<const detail::Prefab*, std::weak_ptr<const detail::Prefab>> prefabs_;
+    std::uint64_t instance_bytes_ = 0;
     /// Made when it is first needed, so that a game that never looks an id up does not pay for it.
-    mutable std::optional<std::unordered_map<EntityId, Entity>> by_id_;
+    mutable std::optional<detail::EntityIndex> by_id_;
     std::mt19937_64 random_;
     EntitySet moved_;
     bool all_moved_ = false;
