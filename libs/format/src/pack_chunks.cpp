@@ -14,8 +14,11 @@
 namespace galley::format::pack_file {
 namespace {
 
-/// Small enough to stay in a core's cache and to spread one texture over many cores; zstd gains little past it.
-constexpr std::size_t usual_chunk_size = 256 << 10;
+/// Small enough to stay in a core's cache and to spread one texture over several cores. At half this, zstd looks for
+/// shorter matches, which save nothing here and are slower both ways.
+constexpr std::size_t usual_chunk_size = 512 << 10;
+/// Setting zstd's decoder up for less takes longer than reading what it would save.
+constexpr std::size_t shortest_compressed = 256;
 /// A shorter stream saves less than its own chunk costs.
 constexpr std::size_t shortest_filtered = 256;
 /// Of meshoptimizer's vertex codec.
@@ -117,13 +120,17 @@ Bytes filter_triangles(std::span<const std::byte> bytes, std::size_t stride) {
 template <class Index>
 void turn_back(std::span<const std::byte> turns, std::byte* triangle) {
     for (const std::byte turn : turns) {
-        std::array<Index, 6> twice{};
-        std::memcpy(twice.data(), triangle, 3 * sizeof(Index));
+        // Straight from the decoded corners: reading a wider copy of them back would stall on its stores.
+        const auto corner = [&](std::size_t at) {
+            Index index = 0;
+            std::memcpy(&index, triangle + at * sizeof index, sizeof index);
+            return index;
+        };
+        constexpr std::array<std::uint8_t, 5> order = {0, 1, 2, 0, 1};
         const std::size_t first = std::min(std::to_integer<std::size_t>(turn), std::size_t{2});
-        twice[3] = twice[0];
-        twice[4] = twice[1];
-        for (std::size_t corner = 0; corner < 3; ++corner, triangle += sizeof(Index)) {
-            std::memcpy(triangle, &twice[first + corner], sizeof(Index));
+        for (const Index index : {corner(order[first]), corner(order[first + 1]), corner(order[first + 2])}) {
+            std::memcpy(triangle, &index, sizeof index);
+            triangle += sizeof index;
         }
     }
 }
@@ -143,15 +150,19 @@ bool unfilter(const Chunk& chunk, std::span<const std::byte> filtered, std::span
     return true;
 }
 
-/// The frame's size, or zstd's error if it does not fit.
-std::size_t compress(std::span<const std::byte> bytes, int level, std::span<std::byte> out) {
+/// One frame, or the bytes as they are.
+Bytes compress(std::span<const std::byte> bytes, int level) {
+    if (bytes.size() < shortest_compressed) return {std::from_range, bytes};
     // A context's tables are several times the size of a chunk. What it did before has no bearing on its output.
     thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
     if (!context) throw std::bad_alloc();
-    const std::size_t size =
-        ZSTD_compressCCtx(context.get(), out.data(), out.size(), bytes.data(), bytes.size(), level);
+    // With too little room zstd fails, and what would hardly shrink is not worth the time to decode.
+    const std::size_t room = bytes.size() - bytes.size() / 64 - 1;
+    thread_local Bytes frame;
+    frame.resize(std::max(frame.size(), room));
+    const std::size_t size = ZSTD_compressCCtx(context.get(), frame.data(), room, bytes.data(), bytes.size(), level);
     if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) throw std::bad_alloc();
-    return size;
+    return {std::from_range, ZSTD_isError(size) != 0 ? bytes : std::span(frame).first(size)};
 }
 
 bool decompress(std::span<const std::byte> stored, std::span<std::byte> out) {
@@ -188,14 +199,7 @@ Bytes encode_chunk(std::span<const std::byte> bytes, int level, Chunk& chunk) {
     if (filtered.empty()) chunk = {.size = chunk.size};
     const std::span<const std::byte> input = filtered.empty() ? bytes : filtered;
 
-    // With too little room zstd fails, and what would hardly shrink is not worth the time to decode.
-    Bytes stored(input.size() - input.size() / 64 - 1);
-    const std::size_t size = compress(input, level, stored);
-    if (ZSTD_isError(size) != 0) {
-        stored.assign_range(input);
-    } else {
-        stored.resize(size);
-    }
+    Bytes stored = compress(input, level);
     chunk.filtered_size = static_cast<std::uint32_t>(input.size());
     chunk.stored_size = static_cast<std::uint32_t>(stored.size());
     return stored;

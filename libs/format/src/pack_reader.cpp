@@ -12,8 +12,9 @@ using namespace pack_file;
 /// A pack's bytes, in a file or in memory. Callers keep their ranges inside `size()`.
 class Storage {
 public:
-    Storage(OpenFile file, FileAccess access) : file_(std::move(file)), access_(access) {}
-    explicit Storage(SharedBytes memory) : memory_(std::move(memory)) {}
+    Storage(OpenFile file, FileAccess access)
+        : file_(std::move(file)), access_(access), pool_(std::make_shared<PagePool>()) {}
+    Storage(SharedBytes memory, std::shared_ptr<PagePool> pool) : memory_(std::move(memory)), pool_(std::move(pool)) {}
 
     [[nodiscard]] std::uint64_t size() const { return file_.descriptor ? file_.size : memory_.size(); }
 
@@ -29,6 +30,12 @@ public:
     }
 
     [[nodiscard]] Buffer allocate(std::size_t size) const { return pool_->allocate(size); }
+
+    /// A range of these bytes, read in one go.
+    [[nodiscard]] Result<Storage> part(std::uint64_t offset, std::size_t count) const {
+        GALLEY_TRY_ASSIGN(SharedBytes bytes, copy(offset, count));
+        return Storage(std::move(bytes), pool_);
+    }
 
     /// Aligned, and safe from whatever happens to the file later.
     [[nodiscard]] Result<SharedBytes> copy(std::uint64_t offset, std::size_t count) const {
@@ -53,7 +60,7 @@ private:
     OpenFile file_;
     FileAccess access_ = FileAccess::copy;
     SharedBytes memory_;
-    std::shared_ptr<PagePool> pool_ = std::make_shared<PagePool>();
+    std::shared_ptr<PagePool> pool_;
 };
 
 std::unexpected<Error> broken(std::string_view reason) {
@@ -186,10 +193,17 @@ Result<SharedBytes> decode_asset(const Storage& storage, const Place& place, std
                                  const ForEach& for_each) {
     GALLEY_TRY_ASSIGN(const std::vector<PlacedChunk> chunks, read_chunks(storage, place, size));
     const Buffer asset = storage.allocate(size);
-    // The many chunks of a small mesh are not worth another thread's time.
-    GALLEY_TRY(try_each(size >= smallest_paged ? for_each : one_by_one, chunks.size(),
+    GALLEY_TRY(try_each(for_each, chunks.size(),
                         [&](std::size_t index) { return decode_into(storage, chunks[index], asset.bytes); }));
     return asset.share();
+}
+
+Result<SharedBytes> read_compressed(const Storage& storage, const Place& place, std::uint64_t size,
+                                    const ForEach& for_each) {
+    if (std::max(size, place.size) >= smallest_paged) return decode_asset(storage, place, size, for_each);
+    // The many chunks of a small mesh are worth neither a system call each nor another thread's time.
+    GALLEY_TRY_ASSIGN(const Storage stored, storage.part(place.offset, place.size));
+    return decode_asset(stored, {.size = place.size, .chunk_count = place.chunk_count}, size, one_by_one);
 }
 
 Result<> check_section(const Storage& storage, const Section& section) {
@@ -240,7 +254,7 @@ struct Pack::State {
         if (place.offset < data.offset || place.offset > data_end || place.size > data_end - place.offset) {
             return broken("an asset lies outside its data");
         }
-        if (place.chunk_count > 0) return decode_asset(*storage, place, size, for_each);
+        if (place.chunk_count > 0) return read_compressed(*storage, place, size, for_each);
         if (place.size != size || place.offset % record_alignment != 0) {
             return broken("a raw asset has the wrong size or place");
         }
@@ -255,7 +269,7 @@ Result<Pack> Pack::open(const std::filesystem::path& path, const PackLimits& lim
 }
 
 Result<Pack> Pack::open(SharedBytes bytes, const PackLimits& limits) {
-    return State::open(std::make_shared<const Storage>(std::move(bytes)), limits);
+    return State::open(std::make_shared<const Storage>(std::move(bytes), std::make_shared<PagePool>()), limits);
 }
 
 const Manifest& Pack::manifest() const {
