@@ -1,5 +1,6 @@
 #include "galley/animation/decode_clip.hpp"
 #include "galley/animation/pose.hpp"
+#include "galley/scene/check.hpp"
 #include "galley/scene/scene.hpp"
 #include "galley/testing/valid_model.hpp"
 #include "game.hpp"
@@ -102,6 +103,8 @@ bool asks_for_a_large_shape(const format::Scene& file) {
 
 /// It is an asset too, so that it can hold itself.
 void use_scene(const format::Scene& file) {
+    Diagnostics checked;
+    attempt(scene::check(file, checked));
     if (!asks_for_a_large_shape(file)) Game(AssetKind::scene, "self.gscene", file.bytes()).play(file);
 }
 

@@ -27,9 +27,14 @@ Result<cook::Preview> cook_now(Options options) {
     if (options.folder.empty()) {
         return fail(cook::codes::not_a_project, "there is no galley.toml here or above; name the folder of art");
     }
+    std::error_code error;
     if (cook::is_cooked_folder(options.folder)) {
         GALLEY_TRY_ASSIGN(const cook::Catalog last, cook::Catalog::open(options.folder));
         options.output = std::exchange(options.folder, last.source_folder());
+    } else if (const auto project = cook::find_source_folder(options.folder);
+               !project.empty() && options.output.empty() && is_directory(options.folder, error)) {
+        // The budgets of a project's subfolder are the project's.
+        options.folder = project;
     }
     // Checking a cooked folder must not turn it into one for another target.
     const auto last_target = [&] {

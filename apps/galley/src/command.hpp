@@ -4,6 +4,7 @@
 #include <CLI/App.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -44,6 +45,11 @@ Command pack_command;
 Command patch_command;
 Command report_command;
 Command completion_command;
+
+inline Result<> refuse_to_replace(const std::string& input, const std::string& output) {
+    if (std::error_code error; !std::filesystem::equivalent(input, output, error)) return {};
+    return fail(usage_code, "{} is both an input and the output; choose another name", output);
+}
 
 inline void add_json_flag(CLI::App& command, bool& json) {
     command.add_flag("--json", json, "Print the result as one JSON value");

@@ -2,6 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
+#include "galley/cook/codes.hpp"
+
 namespace galley::cli {
 
 void CookArguments::declare(CLI::App& command) {
@@ -54,8 +58,13 @@ std::string summary(const cook::CookReport& report, double seconds) {
     std::string line = formatted("{} cooked, ", report.cooked);
     if (report.restored > 0) line += formatted("{} restored, ", report.restored);
     if (report.uploaded > 0) line += formatted("{} uploaded, ", report.uploaded);
-    return line + formatted("{} up to date, {} failed; {} in {:.2f} s", report.up_to_date, report.failed,
-                            byte_count(report.bytes), seconds);
+    line += formatted("{} up to date, {} failed; {} in {:.2f} s", report.up_to_date, report.failed,
+                      byte_count(report.bytes), seconds);
+    const auto passed_over = std::ranges::count_if(report.diagnostics, [](const Diagnostic& said) {
+        return said.severity == Severity::note && said.code == cook::codes::not_a_source;
+    });
+    return passed_over == 0 ? line
+                            : formatted("{}; passed over {} in other formats, which --json lists", line, passed_over);
 }
 
 Json to_json(const cook::CookReport& report) {

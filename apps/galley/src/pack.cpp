@@ -28,11 +28,6 @@ void add_output_options(CLI::App& command, Options& options) {
     add_json_flag(command, options.json);
 }
 
-Result<> refuse_to_replace(const std::string& input, const std::string& output) {
-    if (std::error_code error; !std::filesystem::equivalent(input, output, error)) return {};
-    return fail(usage_code, "{} is both an input and the output; choose another name", output);
-}
-
 Json to_json(const format::PackSummary& summary) {
     return {{"assets", summary.assets}, {"cooked_bytes", summary.cooked_bytes}, {"bytes", summary.file_bytes}};
 }

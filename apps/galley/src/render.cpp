@@ -4,6 +4,7 @@
 
 #include "command.hpp"
 #include "console.hpp"
+#include "galley/cook/catalog.hpp"
 #include "galley/cook/codes.hpp"
 #include "galley/cook/preview.hpp"
 #include "galley/core/file.hpp"
@@ -42,6 +43,19 @@ Json describe(const render::Statistics& statistics) {
             {"passes", passes}};
 }
 
+Result<> check_outputs(const Options& options, const cook::Preview& cooked) {
+    GALLEY_TRY(refuse_to_replace(options.environment, options.output));
+    if (std::error_code error; std::filesystem::exists(options.output, error)) {
+        const Result<cook::Catalog> catalog = cook::Catalog::open(cooked.folder);
+        if (catalog && catalog->is_used(options.output)) {
+            return fail(usage_code, "{} is a texture of a model or a scene; choose another name", options.output);
+        }
+    }
+    const SharedBytes old_graph = read_file(options.graph).value_or(SharedBytes());
+    if (old_graph.empty() || as_text(old_graph).starts_with("digraph")) return {};
+    return fail(usage_code, "{} exists and is no graph; choose another name", options.graph);
+}
+
 /// Writes the picture, and returns what `--json` says of it.
 Result<Json> draw(const Options& options, Diagnostics& diagnostics) {
     bridge::SnapshotOptions snapshot = options.snapshot;
@@ -55,6 +69,7 @@ Result<Json> draw(const Options& options, Diagnostics& diagnostics) {
         snapshot.environment = &environment;
     }
     GALLEY_TRY_ASSIGN(const cook::Preview cooked, cook::cook_for_preview(options.input));
+    GALLEY_TRY(check_outputs(options, cooked));
     diagnostics.append_range(cooked.diagnostics);
     // Loading the scene reports each of these that bears on the picture.
     std::erase_if(diagnostics, [](const Diagnostic& said) { return said.code == cook::codes::missing_reference; });

@@ -115,6 +115,7 @@ Result<Exit> run(const Options& options) {
     if (!options.wants_png() && extension_of(options.output) != ".ktx2") {
         return fail(usage_code, "the output must be named .ktx2 or .png, not {}", options.output);
     }
+    GALLEY_TRY(refuse_to_replace(options.input, options.output));
     GALLEY_TRY_ASSIGN(const SharedBytes source, read_file(options.input));
     Diagnostics diagnostics;
     const int threads = options.jobs == 0 ? tbb::this_task_arena::max_concurrency() : static_cast<int>(options.jobs);

@@ -13,6 +13,7 @@
 #include "galley/testing/images.hpp"
 #include "galley/testing/must.hpp"
 #include "galley/testing/process.hpp"
+#include "galley/testing/property.hpp"
 #include "galley/testing/random.hpp"
 
 namespace galley {
@@ -243,14 +244,9 @@ private:
     testing::Random random_;
 };
 
-std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
-    const char* const text = ::secure_getenv(name);
-    return text ? std::stoull(text) : otherwise;
-}
-
 TEST_F(Commands, AnIncrementalCookAlwaysEqualsACleanOne) {
-    const std::uint64_t steps = number_from_environment("GALLEY_TEST_STEPS", 150);
-    Vandal vandal(folder, number_from_environment("GALLEY_TEST_SEED", 1));
+    const std::uint64_t steps = testing::property_steps(150);
+    Vandal vandal(folder, testing::property_seed());
     ASSERT_EQ(run_galley({"init", art}).status, 0);
     ASSERT_EQ(cook().status, 0);
     for (std::uint64_t step = 0; step < steps; ++step) {

@@ -107,6 +107,15 @@ TEST_F(SceneCommands, PackTakesASourcesPath) {
     EXPECT_TRUE(run_galley({"pack", out, art / "wood.png", "-o", folder / "wood.gpak"}).out.starts_with("1 packed"));
 }
 
+TEST_F(SceneCommands, NoCommandWritesOverItsOwnArt) {
+    const auto before = testing::contents_of(art);
+    const std::string hall = art / "levels/hall.gscene";
+    EXPECT_EQ(run_galley({"render", art, "levels/hall.gscene", "-o", art / "wood.png"}).status, 2);
+    EXPECT_EQ(run_galley({"render", art / "props/door.glb", "-o", folder / "a.png", "--graph", hall}).status, 2);
+    EXPECT_EQ(run_galley({"texture", art / "unused.png", "-o", art / "unused.png"}).status, 2);
+    EXPECT_EQ(testing::contents_of(art), before);
+}
+
 TEST_F(SceneCommands, ACycleOfPrefabsFailsTheCook) {
     folder.write("art/gate.gprefab",
                  R"({"version": 1, "entities": {"h": {"instance": {"$scene": "levels/hall.gscene"}}}})");

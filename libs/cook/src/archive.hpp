@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,6 +38,12 @@ auto fields_of(T& record) {
 
 class ArchiveWriter {
 public:
+    /// Takes the bytes so far, and says whether to go on.
+    using Drain = std::function<bool(std::span<const std::byte> piece)>;
+
+    /// With a drain, it holds only the bytes since the last piece.
+    explicit ArchiveWriter(Drain drain = {}) : drain_(std::move(drain)) {}
+
     template <class T>
     void write(const T& value) {
         if constexpr (StoredAsBits<T>) {
@@ -54,17 +61,28 @@ public:
     template <class T>
     void write(const std::vector<T>& values) {
         write(static_cast<std::uint32_t>(values.size()));
-        for (const T& value : values) write(value);
+        for (const T& value : values) {
+            if (stopped_) return;
+            write(value);
+            if (drain_ && bytes_.size() >= piece_bytes) flush();
+        }
     }
 
-    /// For a header that depends on what follows it.
-    void overwrite_start(std::span<const std::byte> header) { bytes_.replace(0, header.size(), as_text(header)); }
+    /// Hands the drain what is left.
+    void flush() {
+        stopped_ = stopped_ || !drain_(bytes());
+        bytes_.clear();
+    }
 
     [[nodiscard]] std::span<const std::byte> bytes() const { return as_bytes(bytes_); }
 
 private:
     void append(const void* data, std::size_t size) { bytes_.append(static_cast<const char*>(data), size); }
 
+    static constexpr std::size_t piece_bytes = std::size_t{256} << 10U;
+
+    Drain drain_;
+    bool stopped_ = false;
     std::string bytes_;
 };
 

@@ -37,6 +37,11 @@ bool is_sound(const TextureUse& use) {
            use.alpha_cutoff >= 0 && use.alpha_cutoff <= 1;
 }
 
+bool is_sound_reference(const Reference& reference) {
+    return reference.kind <= AssetKind::raw &&
+           std::ranges::all_of(reference.usages, [](texture::Usage usage) { return usage <= texture::Usage::hdr; });
+}
+
 bool is_sound_part(const Part& part) {
     if (!is_sound(part.use) || (!part.image_file.empty() && part.kind != AssetKind::texture)) return false;
     if (part.name.empty()) return part.kind == AssetKind::model;
@@ -54,8 +59,8 @@ std::optional<Product> read_product(std::span<const std::byte> record, AssetKind
     std::optional<Product> product = unarchived<Product>(record);
     if (!product || product->key != key || product->output.kind != kind) return std::nullopt;
     if (is_stored_as_it_is(kind) && key_of(kind, {.content = product->output.hash}) != key) return std::nullopt;
-    const auto has_a_kind = [](const Reference& reference) { return reference.kind <= AssetKind::raw; };
-    if (!are_sound(product->diagnostics) || !std::ranges::all_of(product->references, has_a_kind)) return std::nullopt;
+    if (!are_sound(product->diagnostics) || !std::ranges::all_of(product->references, is_sound_reference))
+        return std::nullopt;
     return product;
 }
 

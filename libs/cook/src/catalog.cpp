@@ -41,6 +41,11 @@ Result<Origin> origin_of(const State& state, std::string_view name) {
     return fail(codes::not_cooked, "the last cook left no record of {}; cook again", name);
 }
 
+std::string path_from(const fs::path& folder, const fs::path& file) {
+    std::error_code error;
+    return fs::weakly_canonical(fs::absolute(file, error), error).lexically_relative(folder);
+}
+
 /// The textures of models that are made from the image file `name`.
 std::vector<std::string> maps_made_from(const State& state, std::string_view name) {
     std::vector<std::string> maps;
@@ -58,7 +63,7 @@ SettingOrigin usage_of(const Settings& settings, const Origin& origin) {
     SettingOrigin usage{.key = "usage", .value = std::string(texture::to_string(part.use.usage)), .origin = {}};
     switch (part.usage_from) {
         case UsageSource::material:
-            usage.origin = part.name.empty() ? "how a model's material uses the file" : "its slot in the material";
+            usage.origin = part.name.empty() ? "how a material uses the file" : "its slot in the material";
             break;
         case UsageSource::rule: {
             const std::vector<SettingOrigin> all = settings.explain(origin.source->name);
@@ -173,6 +178,10 @@ Result<std::pair<format::Manifest, std::shared_ptr<const State>>> open_with_stat
 }  // namespace
 
 Result<Catalog> Catalog::open(const fs::path& cooked_folder) {
+    if (std::error_code error; fs::is_regular_file(cooked_folder, error)) {
+        return fail(codes::not_cooked, "{} is a file, and a pack keeps no record of its cook; give the cooked folder",
+                    cooked_folder.string());
+    }
     GALLEY_TRY_ASSIGN(auto published, open_with_state(cooked_folder));
     auto& [manifest, state] = published;
     GALLEY_TRY_ASSIGN(Settings settings, Settings::parse(state->settings_text, state->target));
@@ -192,9 +201,7 @@ std::vector<ManifestEntry> Catalog::sources() const {
 }
 
 Result<ManifestEntry> Catalog::find(std::string_view asset) const {
-    std::error_code error;
-    const std::string from_path =
-        fs::weakly_canonical(fs::absolute(asset, error), error).lexically_relative(source_folder());
+    const std::string from_path = path_from(source_folder(), asset);
     const std::optional<ManifestEntry> found =
         manifest_.find(asset)
             .or_else([&] { return manifest_.find(AssetId::parse(asset).value_or(AssetId{})); })
@@ -208,6 +215,12 @@ Result<ManifestEntry> Catalog::find(std::string_view asset) const {
         }
     }
     return fail(codes::unknown_asset, "{} has no asset {}; `galley list` shows the names", folder_.string(), asset);
+}
+
+bool Catalog::is_used(const fs::path& file) const {
+    const std::string name = normalized(path_from(source_folder(), file));
+    const auto users = manifest_.find(name).transform([&](const ManifestEntry& asset) { return references(asset); });
+    return !maps_made_from(*state_, name).empty() || (users && *users && !(*users)->used_by.empty());
 }
 
 Result<Inspection> Catalog::inspect(const ManifestEntry& asset) const {

@@ -4,6 +4,7 @@
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_group.h>
 
+#include "galley/format/cooked_folder.hpp"
 #include "identities.hpp"
 #include "last_diagnostics.hpp"
 #include "pins.hpp"
@@ -45,6 +46,10 @@ Result<Folder> open_source_folder(const CookOptions& options) {
     if (error) return read_failure(options.source_folder, error.value());
     if (!fs::is_directory(path, error)) {
         return fail(codes::not_a_source, "{} is a file; give the folder that holds it", options.source_folder.string());
+    }
+    if (options.only.empty() && fs::exists(path / format::manifest_file_name, error)) {
+        return fail(codes::not_a_source, "{} is a cooked folder; give the folder of art",
+                    options.source_folder.string());
     }
     if (fs::equivalent(path, options.output_folder, error)) {
         return fail(codes::foreign_output, "{} is the source folder; cook into another",
@@ -152,13 +157,14 @@ const Diagnostics& Cooker::folder_diagnostics() {
     if (folder_diagnostics_) return *folder_diagnostics_;
     Diagnostics& diagnostics = folder_diagnostics_.emplace();
     if (options_.only.empty()) {
+        report_doubtful_folder(tree_.root(), sources_, diagnostics);
         report_other_art(tree_, settings_, diagnostics);
         report_unused_patterns(tree_, sources_, settings_, diagnostics);
     }
     return diagnostics;
 }
 
-Result<> Cooker::save() {
+Result<> Cooker::save(const Checkpoint& checkpoint) {
     if (cache_) cache_->remember();
     State next{.source_folder = tree_.root(),
                .settings_text = settings_.text,
@@ -172,6 +178,10 @@ Result<> Cooker::save() {
         std::ranges::all_of(sources_, as_recorded)) {
         return {};
     }
+    next.files = resources_.execute([&] { return file_records(tree_, sources_); });
+    GALLEY_TRY(checkpoint());
+    next.products = resources_.execute([&] { return products_->used_by(sources_); });
+    GALLEY_TRY(checkpoint());
     // The records are lent to `next` for as long as it takes to write it.
     std::vector<SourceRecord*> lent;
     for (Source& source : sources_) {
@@ -179,11 +189,7 @@ Result<> Cooker::save() {
         source.record.published = !source.error;
         next.sources.push_back(std::move(*lent.emplace_back(&source.record)));
     }
-    resources_.execute([&] {
-        next.files = file_records(tree_, sources_);
-        next.products = products_->used_by(next.sources);
-    });
-    const Result<> stored = save_state(output_->state_folder(), next);
+    const Result<> stored = save_state(output_->state_folder(), next, checkpoint);
     for (std::size_t i = 0; i < lent.size(); ++i) *lent[i] = std::move(next.sources[i]);
     if (stored) journal_.remove();
     return stored;

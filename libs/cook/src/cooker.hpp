@@ -29,7 +29,7 @@ public:
     [[nodiscard]] Result<CookReport> cook();
 
     /// Stores what the next process should know, if that has changed.
-    [[nodiscard]] Result<> save();
+    [[nodiscard]] Result<> save(const Checkpoint& checkpoint = [] { return Result<>(); });
 
     /// Waits for the uploads that `cook` has left running, and adds what came of them to its report.
     void finish_uploads(CookReport& report);

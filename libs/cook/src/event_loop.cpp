@@ -1,5 +1,6 @@
 #include "event_loop.hpp"
 
+#include <poll.h>
 #include <sys/vfs.h>
 #include <uv.h>
 
@@ -86,6 +87,11 @@ public:
         }
         uv_run(&loop_, UV_RUN_ONCE);
         return std::exchange(events_, {});
+    }
+
+    [[nodiscard]] bool has_events() const override {
+        pollfd queue{.fd = uv_backend_fd(&loop_), .events = POLLIN, .revents = 0};
+        return ::poll(&queue, 1, 0) > 0;
     }
 
 private:

@@ -39,6 +39,9 @@ public:
     /// Sleeps until there are events or the time is up, and gives all that the system has queued.
     [[nodiscard]] virtual std::vector<FolderEvent> wait(std::optional<std::chrono::milliseconds> timeout) = 0;
 
+    /// Whether `wait` has something to give at once.
+    [[nodiscard]] virtual bool has_events() const = 0;
+
 protected:
     EventLoop() = default;
 };

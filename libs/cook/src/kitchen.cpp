@@ -38,7 +38,8 @@ bool Kitchen::claim(Part& part, const Hash& key) const {
 }
 
 bool Kitchen::is_assigned(const Part& part) const {
-    return assignment == nullptr || assignment->work.contains(part.key) ||
+    // Every shard must know what scenes use images for.
+    return assignment == nullptr || part.kind == AssetKind::scene || assignment->work.contains(part.key) ||
            assignment->work.contains(part.ingredients.content);
 }
 

@@ -12,10 +12,11 @@ namespace {
 
 using Time = LiveCook::Time;
 
-/// Saving the state holds up the next change. If that takes longer than this, it waits for a lull many times as long.
+/// If saving the state takes longer than this, it waits for a lull.
 constexpr Time quick_save{5};
-constexpr int lull_per_save = 20;
-constexpr Time longest_lull{3000};
+constexpr Time lull{500};
+/// `galley inspect` and its like wait for the state, so it is not put off for longer.
+constexpr Time longest_unsaved{5000};
 
 /// For so long after a move, a new file at the old name makes it a backup.
 constexpr Time backup_time{60'000};
@@ -66,12 +67,27 @@ Change LiveCook::change_at(const std::string& path) const {
 }
 
 void LiveCook::save() {
-    if (!std::exchange(save_at_, std::nullopt) || !cooker_->resume()) return;
+    std::ignore = try_to_save([] { return Result<>(); });
+}
+
+void LiveCook::save_in_lull() {
+    const auto give_way = [&] -> Result<> {
+        if (steady_time() >= save_by_ || !loop_.has_events()) return {};
+        return fail(galley::codes::cancelled, "a file has changed");
+    };
+    if (!try_to_save(give_way)) save_at_ = std::min(steady_time() + lull, save_by_);
+}
+
+/// False if it was cancelled.
+bool LiveCook::try_to_save(const Checkpoint& checkpoint) {
+    if (!std::exchange(save_at_, std::nullopt) || !cooker_->resume()) return true;
     const Time start = steady_time();
-    const Result<> saved = cooker_->save();
+    const Result<> saved = cooker_->save(checkpoint);
     cooker_->release();
+    if (!saved && saved.error().code == galley::codes::cancelled) return false;
     save_time_ = steady_time() - start;
     if (!saved && events_.on_cook) events_.on_cook(std::unexpected(saved.error()));
+    return true;
 }
 
 Result<> LiveCook::open() {
@@ -116,8 +132,8 @@ void LiveCook::finish(Result<CookReport> report) {
     if (report) {
         if (blind_) report->diagnostics.push_back(*blind_);
         report->diagnostics.append_range(std::exchange(notices_, {}));
-        const Time lull = std::min(lull_per_save * save_time_, longest_lull);
-        save_at_ = std::min(save_at_.value_or(Time::max()), steady_time() + lull);
+        if (!save_at_) save_by_ = steady_time() + longest_unsaved;
+        save_at_ = std::min(steady_time() + lull, save_by_);
         if (save_time_ <= quick_save) save();
     } else {
         save_at_.reset();

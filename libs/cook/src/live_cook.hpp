@@ -41,11 +41,14 @@ public:
     /// When the state should be saved, if it has changed.
     [[nodiscard]] std::optional<Time> save_at() const { return save_at_; }
     void save();
+    /// Gives up as soon as an event comes, and tries again later; unless it has been put off for long.
+    void save_in_lull();
 
 private:
     [[nodiscard]] Result<> open();
     void cook_opened(const Result<>& opened);
     void cook_changes(std::vector<std::string> paths);
+    [[nodiscard]] bool try_to_save(const Checkpoint& checkpoint);
     void finish(Result<CookReport> report);
     void prepare_for_changes();
     void watch_folder(const std::string& key);
@@ -70,6 +73,7 @@ private:
     Diagnostics notices_;
 
     std::optional<Time> save_at_;
+    Time save_by_{};
     Time save_time_{};
 };
 

@@ -48,10 +48,10 @@ bool Products::is_claimed(const Hash& key) const {
     return claimed_.contains(key);
 }
 
-std::vector<Product> Products::used_by(std::span<const SourceRecord> sources) const {
+std::vector<Product> Products::used_by(std::span<const Source> sources) const {
     std::vector<Hash> keys;
-    for (const SourceRecord& source : sources) {
-        for (const Part& part : source.parts) keys.push_back(part.key);
+    for (const Source& source : sources) {
+        for (const Part& part : source.record.parts) keys.push_back(part.key);
     }
     tbb::parallel_sort(keys);
     keys.erase(std::ranges::unique(keys).begin(), keys.end());

@@ -14,6 +14,8 @@
 
 namespace galley::cook {
 
+struct Source;
+
 [[nodiscard]] inline std::unexpected<Error> out_of_memory() {
     return fail(codes::out_of_memory, "out of memory; cook with a smaller --memory, or on a larger machine");
 }
@@ -49,7 +51,7 @@ public:
     }
 
     /// Those of the sources' parts, sorted by key.
-    [[nodiscard]] std::vector<Product> used_by(std::span<const SourceRecord> sources) const;
+    [[nodiscard]] std::vector<Product> used_by(std::span<const Source> sources) const;
 
     /// Every finished one, sorted by key, for the next cook of this process.
     [[nodiscard]] std::vector<Product> finished() &&;

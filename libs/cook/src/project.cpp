@@ -131,7 +131,8 @@ Result<std::size_t> move_sources(const fs::path& from, const fs::path& to) {
     if (!is_there(origin)) {
         return fail(codes::bad_move, "{} does not exist; if it has been moved already, say --moved", from.string());
     }
-    if (std::error_code error; fs::is_directory(destination, error) || !to.has_filename()) {
+    if (std::error_code error;
+        fs::is_directory(destination, error) || (!to.has_filename() && !fs::is_directory(origin, error))) {
         destination /= origin.filename();
     }
     if (is_there(destination)) return fail(codes::bad_move, "{} exists; move or delete it first", destination.string());

@@ -63,19 +63,38 @@ void fail_cycles(std::span<Linked> scenes, const AssetList& assets) {
     }
 }
 
+/// Whether a slot that needs one usage reads a texture of another rightly. A mask has only red, which may be what it
+/// reads.
+bool serves(texture::Usage cooked, texture::Usage needed) {
+    using enum texture::Usage;
+    return cooked == needed || (cooked == hdr && needed == color) || (cooked == mask && needed == data) ||
+           (cooked == data && needed == normal);
+}
+
+void check_usages(Linked& scene, const Reference& reference, texture::Usage cooked) {
+    for (const texture::Usage needed : reference.usages) {
+        if (serves(cooked, needed)) continue;
+        warn(scene.diagnostics, codes::wrong_usage,
+             "a material reads '{}' as {}, but it is cooked as {}, for a rule or for another material; give each use "
+             "its own file",
+             reference.name, to_string(needed), to_string(cooked));
+    }
+}
+
 std::vector<AssetId> assets_used(Linked& scene, const AssetList& assets) {
     std::vector<AssetId> uses;
     for (const Reference& reference : scene.references) {
         const Asset* const asset = find(assets, reference);
         if (asset && asset->kind == reference.kind) {
             uses.push_back(asset->id);
+            check_usages(scene, reference, asset->part->use.usage);
         } else if (asset || !reference.has_recipe) {
             warn(scene.diagnostics, codes::missing_reference, "the {} '{}' {}; the reference stays",
                  to_string(reference.kind), reference.name,
                  asset ? formatted("is a {}", to_string(asset->kind)) : "is missing, or failed to cook");
-            scene.diagnostics.back().source = scene.source->name;
         }
     }
+    for (Diagnostic& diagnostic : scene.diagnostics) diagnostic.source = scene.source->name;
     return uses;
 }
 

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "galley/core/asset_name.hpp"
+#include "galley/core/material.hpp"
+#include "galley/core/sort_unique.hpp"
 #include "galley/scene/check.hpp"
 #include "galley/scene/file.hpp"
 #include "pins.hpp"
@@ -11,6 +13,24 @@
 namespace galley::cook {
 namespace fs = std::filesystem;
 namespace {
+
+texture::Usage usage_for(MapContent content) {
+    if (content == MapContent::color) return texture::Usage::color;
+    return content == MapContent::normal ? texture::Usage::normal : texture::Usage::data;
+}
+
+void note_usages(const format::Value& material, std::span<Reference> references) {
+    for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
+        const MapSlotInfo& info = describe(static_cast<MapSlot>(slot));
+        const auto texture = material.find(formatted("{}_map", info.name)).and_then([](const format::Value& map) {
+            return map.find("texture");
+        });
+        if (!texture || texture->kind() != format::ValueKind::asset) continue;
+        std::vector<texture::Usage>& usages = references[texture->asset()].usages;
+        usages.push_back(usage_for(info.content));
+        sort_unique(usages);
+    }
+}
 
 Result<Cooked> cook_scene(std::span<const std::byte> text, Diagnostics& diagnostics) {
     GALLEY_TRY_ASSIGN(const format::Scene file, scene::parse(as_text(text)));
@@ -21,6 +41,10 @@ Result<Cooked> cook_scene(std::span<const std::byte> text, Diagnostics& diagnost
                                      .id = asset.id,
                                      .name = std::string(asset.name),
                                      .has_recipe = asset.recipe != no_index});
+    }
+    for (const format::SceneAsset& asset : file.assets()) {
+        if (asset.recipe == no_index || file.value(asset.recipe).key() != "inline") continue;
+        note_usages(file.value(asset.recipe), cooked.references);
     }
     for (const format::SceneEntity& entity : file.entities()) {
         if (const auto source = file.value(entity.value).find("instance")) {

@@ -24,7 +24,6 @@ using Cost = std::uint64_t;
 
 constexpr Cost per_asset = 150'000;
 constexpr Cost per_copied_byte = 1;
-constexpr Cost per_scene_byte = 10;
 constexpr Cost per_image_byte = 4;
 constexpr Cost per_triangle = 250;
 constexpr Cost per_simplified_triangle = 1500;
@@ -143,14 +142,13 @@ private:
 
     void add(const Source& source) {
         const Fingerprint& file = source.fingerprint;
-        const bool is_scene = source.kind == AssetKind::scene;
         if (source.kind == AssetKind::model) {
             add_model(source, kitchen_.settings.resolve(source.name));
         } else if (source.kind == AssetKind::texture) {
             add_image(source, kitchen_.settings.resolve(source.name));
-        } else if ((is_scene || file.size <= largest_shared_copy_bytes) && seen_.insert(file.hash).second) {
-            batches_.push_back({.cost = per_asset + file.size * (is_scene ? per_scene_byte : per_copied_byte),
-                                .work = {{file.hash, &source}}});
+        } else if (source.kind != AssetKind::scene && file.size <= largest_shared_copy_bytes &&
+                   seen_.insert(file.hash).second) {
+            batches_.push_back({.cost = per_asset + file.size * per_copied_byte, .work = {{file.hash, &source}}});
         }
     }
 

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "galley/cook/codes.hpp"
+#include "galley/cook/project.hpp"
 #include "galley/scene/file.hpp"
 #include "pins.hpp"
 
@@ -180,6 +181,16 @@ void report_unused_patterns(const SourceTree& tree, std::span<const Source> sour
         if (!rule.values.ignore) check(rule.selection);
     }
     for (const Budget& budget : settings.budgets) check(budget.selection);
+}
+
+void report_doubtful_folder(const std::filesystem::path& root, std::span<const Source> sources,
+                            Diagnostics& diagnostics) {
+    if (sources.empty()) warn(diagnostics, codes::doubtful_folder, "{} has no sources", root.string());
+    if (const std::filesystem::path project = find_source_folder(root); !project.empty() && project != root) {
+        warn(diagnostics, codes::doubtful_folder,
+             "{} is cooked without the settings, names and ids of the project {}; cook that, or run `galley init` here",
+             root.string(), project.string());
+    }
 }
 
 void report_other_art(const SourceTree& tree, const Settings& settings, Diagnostics& diagnostics) {

@@ -42,8 +42,8 @@ struct Source {
     Stage failed_at = Stage::importing;
     /// This process has brought its record up to date, or has seen it fail, and nothing that bears on it has changed.
     bool settled = false;
-    /// Of an image: how the models used it then.
-    std::optional<texture::Usage> usage_in_models{};
+    /// Of an image: how materials used it then.
+    std::optional<texture::Usage> usage_in_materials{};
 
     /// Whether its record lists the parts that it has now.
     [[nodiscard]] bool is_imported() const { return !error || failed_at >= Stage::making; }
@@ -73,6 +73,10 @@ bool take_records(std::span<Source> sources, std::vector<SourceRecord> records);
 
 /// Once the models have been planned, since a pattern may be for an image that only they reach.
 void report_unused_patterns(const SourceTree& tree, std::span<const Source> sources, const Settings& settings,
+                            Diagnostics& diagnostics);
+
+/// Tells of a folder that is most likely not the one that was meant.
+void report_doubtful_folder(const std::filesystem::path& root, std::span<const Source> sources,
                             Diagnostics& diagnostics);
 
 /// Tells of art in formats that the cook does not take.

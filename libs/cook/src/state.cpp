@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "archive.hpp"
+#include "galley/core/staged_file.hpp"
 #include "versions.hpp"
 
 namespace galley::cook {
@@ -28,21 +29,41 @@ struct JournalEntry {
 };
 
 // With the version of the records' layout in it, another build's frames fail the check as damaged ones do.
-Hash checksum_of(std::span<const std::byte> payload) {
-    return Hasher().add(built_versions().state).add(hash_bytes(payload)).finish();
+Hash checksum_of(const Hash& payload) {
+    return Hasher().add(built_versions().state).add(payload).finish();
 }
 
-template <class Record>
-ArchiveWriter framed(const Record& record) {
-    ArchiveWriter frame;
-    frame.write(FrameHeader{});
-    const std::size_t header_size = frame.bytes().size();
-    frame.write(record);
-    const std::span<const std::byte> payload = frame.bytes().subspan(header_size);
+ArchiveWriter header_of(const Hash& payload, std::uint64_t size) {
     ArchiveWriter header;
-    header.write(FrameHeader{.checksum = checksum_of(payload), .size = payload.size()});
-    frame.overwrite_start(header.bytes());
+    header.write(FrameHeader{.checksum = checksum_of(payload), .size = size});
+    return header;
+}
+
+Bytes framed(const JournalEntry& entry) {
+    ArchiveWriter payload;
+    payload.write(entry);
+    Bytes frame(std::from_range, header_of(hash_bytes(payload.bytes()), payload.bytes().size()).bytes());
+    frame.append_range(payload.bytes());
     return frame;
+}
+
+/// The same for a record too large to hold twice.
+Result<> write_frame(const FileDescriptor& file, const State& state, const fs::path& path,
+                     const Checkpoint& checkpoint) {
+    Hasher hasher;
+    std::uint64_t size = 0;
+    Result<> written = write_all(file, header_of({}, 0).bytes(), path);
+    ArchiveWriter payload([&](std::span<const std::byte> piece) {
+        hasher.append(piece);
+        size += piece.size();
+        written = written.and_then(checkpoint).and_then([&] { return write_all(file, piece, path); });
+        return written.has_value();
+    });
+    payload.write(state);
+    payload.flush();
+    GALLEY_TRY(written);
+    if (::lseek(file.get(), 0, SEEK_SET) != 0) return write_failure(path, errno);
+    return write_all(file, header_of(hasher.finish(), size).bytes(), path);
 }
 
 template <class Record>
@@ -50,7 +71,7 @@ std::optional<Record> read_frame(ArchiveReader& file) {
     FrameHeader header;
     file.read(header);
     const std::span<const std::byte> payload = file.take(header.size);
-    if (!file.ok() || checksum_of(payload) != header.checksum) return std::nullopt;
+    if (!file.ok() || checksum_of(hash_bytes(payload)) != header.checksum) return std::nullopt;
     ArchiveReader reader(payload);
     Record record;
     reader.read(record);
@@ -69,8 +90,10 @@ State load_state(const fs::path& folder) {
     return read_frame<State>(file).value_or(State{});
 }
 
-Result<> save_state(const fs::path& folder, const State& state) {
-    return write_file(folder / "state", framed(state).bytes(), {.durability = Durability::cached});
+Result<> save_state(const fs::path& folder, const State& state, const Checkpoint& checkpoint) {
+    const fs::path path = folder / "state";
+    const auto fill = [&](const FileDescriptor& file) { return write_frame(file, state, path, checkpoint); };
+    return write_staged_file(path, fill, {.durability = Durability::cached});
 }
 
 Journal::Journal(const fs::path& folder, std::vector<std::uint64_t> limits)
@@ -91,7 +114,7 @@ void Journal::replay(State& state) {
 }
 
 Result<> Journal::append(const Product& product) {
-    const ArchiveWriter frame = framed(JournalEntry{.limits = limits_, .product = product});
+    const Bytes frame = framed({.limits = limits_, .product = product});
     const std::scoped_lock lock(mutex_);
     if (!file_) {
         file_ = FileDescriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
@@ -100,8 +123,8 @@ Result<> Journal::append(const Product& product) {
             return write_failure(path_, errno);
         }
     }
-    whole_bytes_ += frame.bytes().size();
-    return write_all(file_, frame.bytes(), path_);
+    whole_bytes_ += frame.size();
+    return write_all(file_, frame, path_);
 }
 
 void Journal::remove() {

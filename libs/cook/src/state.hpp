@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <tuple>
@@ -60,8 +61,12 @@ struct Reference {
     bool has_recipe = false;
     /// An entity is an instance of it. Scenes may well refer to one another in other ways.
     bool is_instance = false;
+    /// Of a texture: what the scene's own materials read it as. Sorted.
+    std::vector<texture::Usage> usages{};
 
-    auto fields(this auto& self) { return std::tie(self.kind, self.id, self.name, self.has_recipe, self.is_instance); }
+    auto fields(this auto& self) {
+        return std::tie(self.kind, self.id, self.name, self.has_recipe, self.is_instance, self.usages);
+    }
 };
 
 /// The result of one step. The key is a hash of everything that decided it, and nothing here names a source, so any
@@ -247,8 +252,12 @@ struct State {
 /// What the last finished cook saved in `folder`; empty if that is missing, damaged, or from another build of Galley.
 [[nodiscard]] State load_state(const std::filesystem::path& folder);
 
+/// Called every few milliseconds of long work, which ends with its error.
+using Checkpoint = std::function<Result<>()>;
+
 /// Replaces the saved state in one step.
-[[nodiscard]] Result<> save_state(const std::filesystem::path& folder, const State& state);
+[[nodiscard]] Result<> save_state(const std::filesystem::path& folder, const State& state,
+                                  const Checkpoint& checkpoint);
 
 /// The products made since the state was saved, each written down as it is finished, so that a cook that is killed
 /// keeps its work.

@@ -150,9 +150,9 @@ std::optional<Scheduler::Job> plan_embedded_map(Kitchen& kitchen, const Source& 
 }
 
 std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& part,
-                                         std::optional<Usage> usage_in_models) {
+                                         std::optional<Usage> usage_in_materials) {
     const AssetSettings rules = kitchen.settings.resolve(image.name);
-    const std::optional<Usage> decided = rules.usage ? rules.usage : usage_in_models;
+    const std::optional<Usage> decided = rules.usage ? rules.usage : usage_in_materials;
     const TextureSettings settings = texture_settings(kitchen, rules, decided.value_or(Usage::color));
     Ingredients now = ingredients_of(kitchen, image.fingerprint.hash, settings);
     // A guess follows from the name and the content, so it is enough to record all that turns one into settings.
@@ -161,7 +161,7 @@ std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& 
             Hasher().add(now.settings).add(kitchen.settings.target).add(rules.format.has_value()).finish().low;
         now.version ^= kitchen.versions.model;
     }
-    UsageSource from = usage_in_models ? UsageSource::material : UsageSource::guess;
+    UsageSource from = usage_in_materials ? UsageSource::material : UsageSource::guess;
     if (rules.usage) from = UsageSource::rule;
     if (std::exchange(part.usage_from, from) != from) kitchen.note_change();
     if (!kitchen.renew(part, now, image.path)) return std::nullopt;

@@ -4,9 +4,10 @@
 #include <tbb/parallel_for_each.h>
 
 #include <atomic>
-#include <unordered_map>
+#include <functional>
 #include <unordered_set>
 
+#include "image_usages.hpp"
 #include "model_step.hpp"
 #include "scene_step.hpp"
 #include "shared_cache.hpp"
@@ -40,44 +41,21 @@ std::optional<Scheduler::Job> plan_copy(Kitchen& kitchen, const Source& source, 
         .memory_bytes = bytes, .work = copy, .part = bytes <= largest_shared_copy_bytes ? &part : nullptr};
 }
 
-struct ModelImages {
-    /// How the models use each image file. Of several uses, the first in Usage's order counts.
-    std::unordered_map<std::string_view, texture::Usage> usages;
-    /// The contents of those that are still being cooked.
-    std::unordered_set<Hash> unfinished;
-};
-
-ModelImages images_in_models(std::span<const Source> sources, const Products& products) {
-    ModelImages images;
-    for (const Source& source : sources) {
-        if (source.kind != AssetKind::model || !source.is_imported()) continue;
-        for (const Part& part : source.record.parts) {
-            if (part.kind != AssetKind::texture) continue;
-            if (products.find(part.key) == nullptr) images.unfinished.insert(part.ingredients.content);
-            if (part.image_file.empty()) continue;
-            texture::Usage& usage = images.usages.try_emplace(part.image_file, part.use.usage).first->second;
-            usage = std::min(usage, part.use.usage);
-        }
-    }
-    return images;
-}
-
-void assign_usages(std::span<Source> sources, const ModelImages& images) {
-    tbb::parallel_for_each(sources, [&](Source& source) {
-        if (source.kind != AssetKind::texture || (source.error && source.failed_at == Stage::finding)) return;
-        const auto used = images.usages.find(source.path);
-        const auto usage = used == images.usages.end() ? std::nullopt : std::optional(used->second);
-        if (std::exchange(source.usage_in_models, usage) == usage) return;
-        source.settled = false;
-        source.error.reset();
-    });
-}
-
-std::optional<Scheduler::Job> plan_other(Kitchen& kitchen, Source& source) {
+Jobs plan_other(Kitchen& kitchen, Source& source) {
     Part& part = only_part(kitchen, source);
-    if (source.kind == AssetKind::scene) return plan_scene(kitchen, source, part);
-    if (source.kind == AssetKind::texture) return plan_image(kitchen, source, part, source.usage_in_models);
-    return plan_copy(kitchen, source, part);
+    std::optional<Scheduler::Job> job;
+    if (source.kind == AssetKind::scene) {
+        job = plan_scene(kitchen, source, part);
+    } else if (source.kind == AssetKind::texture) {
+        job = plan_image(kitchen, source, part, source.usage_in_materials);
+    } else {
+        job = plan_copy(kitchen, source, part);
+    }
+    return job ? Jobs{*std::move(job)} : Jobs();
+}
+
+bool has_materials(const Source& source) {
+    return source.kind == AssetKind::model || source.kind == AssetKind::scene;
 }
 
 /// Settles the unsettled sources that are `chosen`, and queues the jobs that `plan` gives for each.
@@ -90,40 +68,61 @@ void plan_each(Kitchen& kitchen, std::span<Source> sources, const auto& chosen, 
     kitchen.enqueue({std::make_move_iterator(jobs.begin()), std::make_move_iterator(jobs.end())});
 }
 
-void plan_others(Kitchen& kitchen, std::span<Source> sources, const std::unordered_set<Hash>& but_for_contents) {
-    const auto chosen = [&](const Source& source) {
-        return source.kind != AssetKind::model && !but_for_contents.contains(source.fingerprint.hash);
-    };
-    plan_each(kitchen, sources, chosen, [&](Source& source) {
-        Jobs jobs;
-        if (std::optional<Scheduler::Job> job = plan_other(kitchen, source)) jobs.push_back(*std::move(job));
-        return jobs;
+void plan_others(Kitchen& kitchen, std::span<Source> sources, const auto& chosen) {
+    plan_each(kitchen, sources, chosen, [&](Source& source) { return plan_other(kitchen, source); });
+}
+
+struct Unfinished {
+    bool any_scene = false;
+    /// The contents of models' images.
+    std::unordered_set<Hash> images;
+};
+
+Unfinished unfinished_in(std::span<const Source> sources, const Products& products) {
+    Unfinished unfinished;
+    for (const Source& source : sources) {
+        if (!has_materials(source) || !source.is_imported()) continue;
+        for (const Part& part : source.record.parts) {
+            if (part.kind == AssetKind::scene && !products.find(part.key)) unfinished.any_scene = true;
+            if (part.kind == AssetKind::texture && !products.find(part.key))
+                unfinished.images.insert(part.ingredients.content);
+        }
+    }
+    return unfinished;
+}
+
+/// Plans the sources that nothing still being cooked bears on. True if that is all of them.
+bool plan_the_rest_early(Kitchen& kitchen, std::span<Source> sources) {
+    const Unfinished unfinished = unfinished_in(sources, kitchen.products);
+    if (unfinished.any_scene) return false;
+    assign_usages(sources, kitchen.products);
+    // What a model makes of an image may serve for the loose one too.
+    plan_others(kitchen, sources, [&](const Source& source) {
+        return !has_materials(source) && !unfinished.images.contains(source.fingerprint.hash);
     });
+    return unfinished.images.empty();
 }
 
 }  // namespace
 
-// Models say what the images that they use are for, so the other sources wait until the last model is planned. An image
-// that a model is cooking waits longer, since that product may serve for both.
+// Models and scenes go first, because they say what images are for. Most others can start once the last model is
+// planned.
 void update_sources(Kitchen& kitchen, std::span<Source> sources) {
     std::atomic<std::size_t> unplanned = 1;
-    bool any_left = true;
+    bool all_planned = false;
     const auto count_down = [&] {
-        if (--unplanned != 0) return;
-        const ModelImages images = images_in_models(sources, kitchen.products);
-        assign_usages(sources, images);
-        plan_others(kitchen, sources, images.unfinished);
-        any_left = !images.unfinished.empty();
+        if (--unplanned == 0) all_planned = plan_the_rest_early(kitchen, sources);
     };
-    const auto is_model = [](const Source& source) { return source.kind == AssetKind::model; };
-    plan_each(kitchen, sources, is_model, [&](Source& model) {
+    plan_each(kitchen, sources, has_materials, [&](Source& source) {
+        if (source.kind == AssetKind::scene) return plan_other(kitchen, source);
         ++unplanned;
-        return plan_model(kitchen, model, count_down);
+        return plan_model(kitchen, source, count_down);
     });
     count_down();
     kitchen.scheduler.run();
-    if (!any_left || kitchen.stopped()) return;
-    plan_others(kitchen, sources, {});
+    if (all_planned || kitchen.stopped()) return;
+    assign_usages(sources, kitchen.products);
+    plan_others(kitchen, sources, std::not_fn(has_materials));
     kitchen.scheduler.run();
 }
 

@@ -44,7 +44,7 @@ public:
 private:
     /// Does what is due, and says when more may be.
     std::optional<Time> act() {
-        if (cook_.save_at().value_or(Time::max()) <= steady_time()) cook_.save();
+        if (cook_.save_at().value_or(Time::max()) <= steady_time()) cook_.save_in_lull();
         if (poll_at_ && *poll_at_ <= steady_time()) {
             pending_.note("", *poll_at_);
             poll_at_.reset();

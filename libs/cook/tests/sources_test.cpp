@@ -137,6 +137,41 @@ TEST_F(Sources, EachUseOfAnImageGetsItsOwnColourSpaceAndChannels) {
     EXPECT_EQ(std::get<MeshFacts>(facts_of("a.glb#mesh/Quad")).vertex_bytes, 20) << "a normal map needs tangents";
 }
 
+TEST_F(Sources, AScenesMaterialSaysWhatItsImageIsFor) {
+    const auto write_scene = [&](const std::string& name, std::string_view slot) {
+        art.write(name, formatted(R"({{"version": 1, "assets": {{"material": {{"{0}": {{"inline":
+                                       {{"{0}_map": {{"texture": {{"$texture": "rock.png"}}}}}}}}}}}}}})",
+                                  slot));
+    };
+    const auto format_now = [&] { return std::get<ktx::Layout>(facts_of("rock.png")).format; };
+    art.write("rock.png", png(1));
+    art.write("door.glb", glb({.image_uri = "rock.png"}));
+    write_scene("a.gscene", "normal");
+    EXPECT_TRUE(cook_now().diagnostics.empty());
+    EXPECT_EQ(format_now(), ktx::Format::bc5_unorm);
+
+    write_scene("b.gscene", "emissive");
+    EXPECT_TRUE(reports(cook_now().diagnostics, codes::wrong_usage, {"a.gscene", "rock.png", "as normal"}));
+    EXPECT_EQ(format_now(), ktx::Format::bc7_srgb);
+
+    fs::remove(art / "b.gscene");
+    write_scene("a.gscene", "metallic_roughness");
+    EXPECT_TRUE(cook_now().diagnostics.empty());
+    EXPECT_EQ(format_now(), ktx::Format::bc7_unorm);
+    EXPECT_TRUE(equals_clean_cook());
+}
+
+TEST_F(Sources, AFolderThatCannotBeTheOneMeantIsQuestioned) {
+    EXPECT_TRUE(reports(cook_now().diagnostics, codes::doubtful_folder, {"has no sources"}));
+    art.write("galley.toml", "");
+    art.write("props/a.png", png(1));
+    EXPECT_TRUE(cook_now().diagnostics.empty());
+    EXPECT_TRUE(failed_with(cook({.source_folder = out, .output_folder = scratch / "twice"}), codes::not_a_source,
+                            "cooked folder"));
+    const CookReport part = must(cook({.source_folder = art / "props", .output_folder = scratch / "part"}));
+    EXPECT_TRUE(reports(part.diagnostics, codes::doubtful_folder, {"without the settings"}));
+}
+
 TEST_F(Sources, AnImageKeepsTheAlphaThatAnOpaqueMaterialIgnores) {
     art.write("a.glb", glb({.image_uri = "sprite.png"}));
     art.write("sprite.png", testing::png_file(testing::noise_image(8, 8)));

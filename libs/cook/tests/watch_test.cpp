@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "cooker.hpp"
+#include "galley/testing/property.hpp"
 #include "galley/testing/random.hpp"
 #include "pending_changes.hpp"
 #include "workspace.hpp"
@@ -180,8 +181,10 @@ private:
                         .image_uri = any({"", "x.png", "X.png", ".h.png", "a/y.png", "../x.png"})});
         }
         const std::string text = formatted(
-            R"({{"version": 1, "entities": {{"e": {{"instance": {{"$scene": "{}"}}, "Use": {{"it": {{"$texture": "{}"}}}}}}}}}})",
-            any({"x.gprefab", "y.gprefab", "a/x.gprefab", "none.gprefab"}), any({"x.png", "a/y.png"}));
+            R"({{"version": 1, "entities": {{"e": {{"instance": {{"$scene": "{}"}}}}}},
+                 "assets": {{"material": {{"m": {{"inline": {{"{}_map": {{"texture": {{"$texture": "{}"}}}}}}}}}}}}}})",
+            any({"x.gprefab", "y.gprefab", "a/x.gprefab", "none.gprefab"}), any({"normal", "emissive"}),
+            any({"x.png", "a/y.png"}));
         return {as_bytes(text).begin(), as_bytes(text).end()};
     }
 
@@ -197,9 +200,7 @@ Diagnostics lasting(Diagnostics diagnostics) {
 
 /// The `Cooker` of one output folder beside plain cooks into another, which see the same changes.
 TEST_F(Workspace, ACookOfTheChangesAlwaysEqualsAPlainOne) {
-    const char* const seed = ::secure_getenv("GALLEY_TEST_SEED");
-    const char* const steps = ::secure_getenv("GALLEY_TEST_STEPS");
-    Artist artist(art.path(), seed ? std::stoull(seed) : 1);
+    Artist artist(art.path(), testing::property_seed());
     art.write("galley.ids", "");
     art.write("galley.toml", "[[rule]]\nmatch = \"b/*.png\"\nmips = false\n");
     CookOptions watched = options();
@@ -209,7 +210,7 @@ TEST_F(Workspace, ACookOfTheChangesAlwaysEqualsAPlainOne) {
 
     const std::unique_ptr<Cooker> cooker = must(Cooker::open(watched, built_versions()));
     must(cooker->cook());
-    for (int step = 0; step < (steps ? std::stoi(steps) : 400); ++step) {
+    for (std::uint64_t step = 0; step < testing::property_steps(400); ++step) {
         cooker->release();
         cooker->tidy();
         Paths paths = artist.act();
@@ -218,6 +219,9 @@ TEST_F(Workspace, ACookOfTheChangesAlwaysEqualsAPlainOne) {
         ASSERT_TRUE(cooker->resume());
         const CookReport report = any ? must(cooker->cook()) : CookReport{};
         if (step % 5 == 0) must(cooker->save());
+        // A save that gives way, at one checkpoint or another.
+        std::uint64_t left = step % 4;
+        if (step % 5 == 1) std::ignore = cooker->save([&] { return left-- == 0 ? fail("", "") : Result<>(); });
 
         const CookReport expected = must(cook(plain));
         ASSERT_EQ(testing::contents_of(out), testing::contents_of(plain.output_folder)) << "at step " << step;

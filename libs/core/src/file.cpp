@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 #include "galley/core/codes.hpp"
@@ -32,6 +33,12 @@ Result<OpenFile> open_regular_file(const fs::path& path) {
                     S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     }
     return OpenFile{.descriptor = std::move(file), .size = static_cast<std::size_t>(status.st_size)};
+}
+
+/// Taking small pages from the system costs ten times as much. Where huge ones are turned off, this does nothing.
+void prefer_huge_pages(void* buffer, std::size_t size) {
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    if (std::align(huge_page, huge_page, buffer, size)) ::madvise(buffer, size - size % huge_page, MADV_HUGEPAGE);
 }
 
 fs::path folder_of(const fs::path& path) {
@@ -94,6 +101,7 @@ Result<SharedBytes> read_file(const fs::path& path) {
     const std::shared_ptr<std::byte> buffer(static_cast<std::byte*>(::operator new(file.size, std::nothrow)),
                                             [](std::byte* bytes) { ::operator delete(bytes); });
     if (!buffer) return read_failure(path, ENOMEM);
+    prefer_huge_pages(buffer.get(), file.size);
     std::size_t filled = 0;
     while (filled < file.size) {
         const ssize_t count = ::read(file.descriptor.get(), buffer.get() + filled, file.size - filled);

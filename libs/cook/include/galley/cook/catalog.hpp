@@ -78,6 +78,9 @@ public:
     /// By name, by id, or by the path of its source, which may have a part's name after a '#'.
     [[nodiscard]] Result<format::ManifestEntry> find(std::string_view asset) const;
 
+    /// Whether a model or a scene uses this source file, so that writing over it would lose art.
+    [[nodiscard]] bool is_used(const std::filesystem::path& file) const;
+
     [[nodiscard]] Result<Inspection> inspect(const format::ManifestEntry& asset) const;
     /// Without what it uses. Adds what was dropped, repaired or approximated in making it.
     [[nodiscard]] Result<InspectedAsset> inspect_alone(const format::ManifestEntry& asset,

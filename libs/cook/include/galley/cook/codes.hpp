@@ -26,6 +26,10 @@ inline constexpr std::string_view duplicate_part_name = "cook.duplicate-part-nam
 inline constexpr std::string_view not_a_source = "cook.not-a-source";
 /// A warning: a scene refers to an asset that is missing, failed, or is of another kind.
 inline constexpr std::string_view missing_reference = "cook.missing-reference";
+/// A warning: a scene's material reads a texture as something other than it is cooked as.
+inline constexpr std::string_view wrong_usage = "cook.wrong-usage";
+/// A warning: the source folder has no sources, or is only a part of a project.
+inline constexpr std::string_view doubtful_folder = "cook.doubtful-folder";
 /// A file changed between two reads of one cook.
 inline constexpr std::string_view source_changed = "cook.source-changed";
 /// Cooking one source needed more memory than the machine gave.
