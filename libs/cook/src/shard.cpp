@@ -45,12 +45,14 @@ void outline_models(Kitchen& kitchen, std::span<Source> sources, Shard shard) {
     }
 }
 
-/// Counts what this shard had a hand in. Warnings are left to the cook that publishes.
+/// Counts what this shard had a hand in, but for scenes, which all shards have. Warnings are left to the cook that
+/// publishes.
 void fill_report(std::span<const Source> sources, const Products& products, CookReport& report) {
     for (const Source& source : sources) {
         std::optional<Error> error = source.error;
         for (const Part& part : source.record.parts) {
             if (const Product* const product = products.find(part.key)) {
+                if (part.kind == AssetKind::scene) continue;
                 ++(products.is_restored(part.key) ? report.restored : report.cooked);
                 report.bytes += product->bytes;
             } else if (!error && products.is_claimed(part.key)) {

@@ -307,7 +307,7 @@ TEST_F(Sharing, ShardsMakeEachThingOnceInAnyOrder) {
             assets += report.cooked;
         }
         EXPECT_EQ(encoded, whole.encoded);
-        EXPECT_EQ(assets, whole.cooked);
+        EXPECT_EQ(assets + 1, whole.cooked) << "the scene is no one shard's";
         expect_no_work();
     }
     const CookReport again = cook_one_shard(2, 3);

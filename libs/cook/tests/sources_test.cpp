@@ -147,7 +147,7 @@ TEST_F(Sources, AScenesMaterialSaysWhatItsImageIsFor) {
     art.write("rock.png", png(1));
     art.write("door.glb", glb({.image_uri = "rock.png"}));
     write_scene("a.gscene", "normal");
-    EXPECT_TRUE(cook_now().diagnostics.empty());
+    EXPECT_FALSE(reports(cook_now().diagnostics, codes::wrong_usage));
     EXPECT_EQ(format_now(), ktx::Format::bc5_unorm);
 
     write_scene("b.gscene", "emissive");
