@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 
 #include <cstring>
 
@@ -215,6 +216,24 @@ TEST(Etc1s, Bc7SmoothsTheStepsOfHueInAGradient) {
     };
     EXPECT_GT(step_of_hue({}), 30);
     EXPECT_LT(step_of_hue(desktop), step_of_hue({}) * 2 / 3);
+}
+
+TEST(Etc1s, Bc7KeepsPlainBlocksExactAmongAnyNeighbours) {
+    Etc1sTexture source({.format = Format::etc1s_srgb, .width = 150, .height = 120}, 2000);
+    for (Etc1sSelector& selector : source.codebooks.selectors) selector = selector % 4 * 0x55555555;
+    const SharedBytes file = source.file();
+    EXPECT_TRUE(sampled(must(Texture::read_for(desktop, file))) == sampled(must(Texture::read(file))));
+}
+
+TEST(Etc1s, Bc7IsTheSameOnEveryInstructionSet) {
+    const SharedBytes file =
+        Etc1sTexture({.format = Format::etc1s_srgb, .width = 150, .height = 50, .channels = rgba}, 900).file();
+    const Texture expected = must(Texture::read_for(desktop, file));
+    for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        hwy::SetSupportedTargetsForTest(target);
+        EXPECT_TRUE(std::ranges::equal(must(Texture::read_for(desktop, file)).level(0), expected.level(0)));
+    }
+    hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Basis, ASecondChannelIsSampledInGreen) {

@@ -1,17 +1,15 @@
 // An endpoint is fitted to the target format when a block first uses it, and a selector's bits are moved to their
 // places beforehand, so a block costs two look-ups and a few multiplications. The block layouts are those of the
-// Khronos Data Format Specification.
+// Khronos Data Format Specification. BC7 has a file of its own.
 #include "basis/etc1s_transcoder.hpp"
 
 #include <bit>
 #include <cstring>
 #include <numeric>
-#include <optional>
 
 #include "astc_sequence.hpp"
-#include "basis/color_tilt.hpp"
+#include "basis/etc1s_to_bc7.hpp"
 #include "basis/palette_fit.hpp"
-#include "galley/ktx/bc7_tables.hpp"
 
 namespace galley::ktx {
 namespace {
@@ -101,21 +99,10 @@ void store(const Etc1sImage& image, std::size_t word, std::uint64_t bits) {
     std::memcpy(&image.out[word * sizeof bits], &bits, sizeof bits);
 }
 
-std::vector<std::uint8_t> ends_of(int bits) {
-    std::vector<std::uint8_t> ends(std::size_t{1} << bits);
-    for (int stored = 0; std::uint8_t& end : ends) end = static_cast<std::uint8_t>(bc7_expand(stored++, bits));
-    return ends;
-}
-
-/// The steps of a 2-bit index in BC7 and in ASTC.
-std::vector<int> thirds() {
-    return {0, 21 * 7, 43 * 7, 64 * 7};
-}
-
-/// Both ends of the first channel, then of the next.
-std::uint64_t packed_ends(const RampFit& fit, unsigned bits) {
+/// A byte for both ends of the first channel, then of the next.
+std::uint64_t packed_ends(const RampFit& fit) {
     std::uint64_t packed = 0;
-    for (unsigned i = 0; i < 6; ++i) packed |= std::uint64_t{fit.ends[i / 2][i % 2]} << bits * i;
+    for (unsigned i = 0; i < 6; ++i) packed |= std::uint64_t{fit.ends[i / 2][i % 2]} << 8 * i;
     return packed;
 }
 
@@ -156,90 +143,6 @@ Etc1sTranscoder to_rgba8(const Etc1sCodebooks& codebooks) {
     };
 }
 
-// BC7. Mode 5 has colour with ends of 7 bits and alpha with ends of 8, each with its own indices of 2 bits. Clamping
-// spaces an endpoint's colours unevenly, and an opaque block then does better with the 4-bit indices of mode 6.
-
-/// Set in the ends of a fit with more error than `most_even_error`.
-constexpr std::uint64_t uneven = 1ULL << 47;
-constexpr int most_even_error = 48;
-
-Plane bc7_plane(const Etc1sCodebooks& codebooks, Ramp ramp, std::size_t first_channel, std::size_t channels) {
-    const unsigned end_bits = std::bit_width(ramp.ends.size() - 1);
-    const unsigned index_bits = std::bit_width(ramp.weights.size() - 1);
-    return {codebooks, [index_bits](unsigned texel) { return index_bits * texel; },
-            [fitter = RampFitter(std::move(ramp), first_channel, channels), end_bits](const Etc1sEndpoint& endpoint,
-                                                                                      SelectorRange range) mutable {
-                const RampFit fit = fitter.fit(endpoint, range);
-                return Plane::Fit{.ends = packed_ends(fit, end_bits) | (fit.error > most_even_error ? uneven : 0),
-                                  .indices = fit.steps};
-            }};
-}
-
-/// The P-bits must be set for alpha to be 255, so the ends are odd.
-Ramp mode_6_ramp() {
-    Ramp ramp{.ends = ends_of(7), .weights = std::vector<int>(16)};
-    for (std::uint8_t& end : ramp.ends) end |= 1;
-    for (int index = 0; index < 16; ++index) ramp.weights[index] = 7 * bc7_weight(index, 4);
-    return ramp;
-}
-
-/// The first texel's index is stored without its top bit, which the order of the ends must make zero.
-template <unsigned EndBits, unsigned IndexBits>
-Plane::Bits anchored(Plane::Bits bits) {
-    constexpr std::uint64_t first_ends = ((1ULL << EndBits) - 1) * (1 | 1ULL << 2 * EndBits | 1ULL << 4 * EndBits);
-    constexpr std::uint64_t anchor = (1 << (IndexBits - 1)) - 1;
-    const std::uint64_t swap = 0 - (bits.indices >> (IndexBits - 1) & 1);
-    const std::uint64_t ends = bits.ends & ~uneven;
-    const std::uint64_t differences = (ends ^ ends >> EndBits) & first_ends & swap;
-    const std::uint64_t indices = (bits.indices ^ swap) & ~0ULL >> (64 - 16 * IndexBits);
-    return {.ends = ends ^ differences ^ differences << EndBits,
-            .indices = (indices >> 1 & ~anchor) | (indices & anchor)};
-}
-
-class ToBc7 {
-public:
-    ToBc7(const Etc1sCodebooks& codebooks, bool has_alpha)
-        : colors_(bc7_plane(codebooks, {.ends = ends_of(7), .weights = thirds()}, red, 3)),
-          uneven_colors_(bc7_plane(codebooks, mode_6_ramp(), red, 3)),
-          tilt_(codebooks) {
-        if (has_alpha) alphas_ = bc7_plane(codebooks, {.ends = ends_of(8), .weights = thirds()}, green, 1);
-    }
-
-    void operator()(const Etc1sImage& image) {
-        const std::size_t columns = (image.width + 3) / 4;
-        for (std::size_t y = 0, at = 0; at < image.first.size(); ++y) {
-            tilt_.start_row(image.first, columns, y);
-            for (std::size_t x = 0; x < columns; ++x, ++at) {
-                const Plane::Bits alpha =
-                    alphas_ ? anchored<8, 2>((*alphas_)(image.second[at])) : Plane::Bits{.ends = opaque};
-                const BlockBits bits = block(x, image.first[at], alpha);
-                store(image, 2 * at, bits[0]);
-                store(image, 2 * at + 1, bits[1]);
-            }
-        }
-    }
-
-private:
-    static constexpr std::uint64_t opaque = 0xFFFF;
-
-    BlockBits block(std::size_t x, Etc1sBlock source, Plane::Bits alpha) {
-        Plane::Bits color = colors_(source);
-        if ((color.ends & uneven) != 0 && alpha.ends == opaque) {
-            color = uneven_colors_(source);
-            color = anchored<7, 4>({.ends = tilt_.tilted(x, color.ends), .indices = color.indices});
-            return {1 << 6 | color.ends << 7 | ~0ULL << 49, 1 | color.indices << 1};
-        }
-        color = anchored<7, 2>({.ends = tilt_.tilted(x, color.ends), .indices = color.indices});
-        return {1 << 5 | color.ends << 8 | alpha.ends << 50,
-                alpha.ends >> 14 | color.indices << 2 | alpha.indices << 33};
-    }
-
-    Plane colors_;
-    Plane uneven_colors_;
-    std::optional<Plane> alphas_;
-    ColorTilt tilt_;
-};
-
 // ASTC, with weights of 2 bits. One set of them leaves room for ends of 8 bits, which serves where alpha is constant.
 // Elsewhere alpha takes a second set, and the ends have 48 levels.
 
@@ -252,7 +155,7 @@ Plane astc_plane(const Etc1sCodebooks& codebooks, std::size_t first_channel, std
     std::vector<std::uint8_t> stored(range.size());
     std::ranges::iota(stored, std::uint8_t{0});
     std::ranges::sort(stored, {}, [range](int number) { return astc_endpoint(range, number); });
-    Ramp ramp{.ends = stored, .weights = thirds()};
+    Ramp ramp{.ends = stored, .weights = {0, 21 * 7, 43 * 7, 64 * 7}};
     for (std::uint8_t& end : ramp.ends) end = static_cast<std::uint8_t>(astc_endpoint(range, end));
 
     auto fit_astc = [fitter = RampFitter(std::move(ramp), first_channel, channels), stored, range](
@@ -269,7 +172,7 @@ Plane astc_plane(const Etc1sCodebooks& codebooks, std::size_t first_channel, std
             for (auto& [first, second] : fit.ends) std::swap(first, second);
             for (std::uint8_t& step : fit.steps) step ^= 3;
         }
-        return Plane::Fit{.ends = packed_ends(fit, 8), .indices = fit.steps};
+        return Plane::Fit{.ends = packed_ends(fit), .indices = fit.steps};
     };
     return {codebooks, [weight_stride](unsigned texel) { return weight_stride * texel; }, std::move(fit_astc)};
 }
@@ -318,7 +221,9 @@ Etc1sTranscoder to_astc(const Etc1sCodebooks& codebooks, bool has_alpha) {
 // The formats that are made of 64-bit halves, one for each slice. Each of these turns a block into such a word.
 
 auto bc4_half(const Etc1sCodebooks& codebooks, std::size_t channel) {
-    RampFitter fitter({.ends = ends_of(8), .weights = {0, 64, 128, 192, 256, 320, 384, 448}}, channel, 1);
+    std::vector<std::uint8_t> ends(256);
+    std::ranges::iota(ends, std::uint8_t{0});
+    RampFitter fitter({.ends = std::move(ends), .weights = {0, 64, 128, 192, 256, 320, 384, 448}}, channel, 1);
     auto fit_bc4 = [fitter = std::move(fitter)](const Etc1sEndpoint& endpoint, SelectorRange range) mutable {
         const RampFit fit = fitter.fit(endpoint, range);
         // There are eight steps only if the greater end comes first. Equal ends need none.
@@ -398,7 +303,7 @@ Etc1sTranscoder etc1s_transcoder(const Etc1sCodebooks& codebooks, std::uint32_t 
     switch (target) {
         case Format::bc7_unorm:
         case Format::bc7_srgb:
-            return ToBc7(codebooks, slices == 2);
+            return Etc1sToBc7(codebooks);
         case Format::astc_4x4_unorm:
         case Format::astc_4x4_srgb:
             return to_astc(codebooks, slices == 2);

@@ -27,7 +27,7 @@ using IndexMap = std::array<std::uint8_t, 4>;
 
 /// A format whose texels lie at steps between two ends.
 struct Ramp {
-    /// What `weights` are parts of: BC7 and ASTC have 64ths, and BC4 has 7ths.
+    /// What `weights` are parts of: ASTC has 64ths, and BC4 has 7ths.
     static constexpr int whole = 64 * 7;
 
     /// The values that an end can have, rising.
