@@ -8,7 +8,7 @@
 #include "command.hpp"
 #include "console.hpp"
 #include "galley/core/file.hpp"
-#include "galley/interchange/image_file.hpp"
+#include "galley/interchange/image_stream.hpp"
 #include "galley/texture/cook_texture.hpp"
 
 namespace galley::cli {
@@ -92,19 +92,20 @@ Result<Converted> to_png(std::unique_ptr<ktx::RowReader> rows, texture::TextureS
     if (settings.format) {
         GALLEY_TRY_ASSIGN(rows, cooked_rows(*rows, settings, diagnostics));
     }
-    // Cooking, unlike read_image, says what it clamps.
+    // Cooking turns floats into bytes, and says what it clamps.
     if (rows->info().is_float || settings.max_size != 0) {
         settings.format = Encoding::rgba8;
         GALLEY_TRY_ASSIGN(rows, cooked_rows(*rows, settings, diagnostics));
     }
-    GALLEY_TRY_ASSIGN(const ktx::Image image, ktx::read_image(*rows));
-    GALLEY_TRY_ASSIGN(Bytes png, interchange::write_png(image));
+    GALLEY_TRY_ASSIGN(Bytes png, interchange::write_png(*rows));
+    const std::uint32_t width = rows->info().width;
+    const std::uint32_t height = rows->info().height * rows->info().images();
     return Converted{.file = SharedBytes(std::move(png)),
-                     .summary = formatted("{}x{}", image.width, image.height),
-                     .details = {{"width", image.width}, {"height", image.height}}};
+                     .summary = formatted("{}x{}", width, height),
+                     .details = {{"width", width}, {"height", height}}};
 }
 
-Result<Converted> convert(const SharedBytes& source, const Options& options, Diagnostics& diagnostics) {
+Result<Converted> convert(const interchange::ImageBytes& source, const Options& options, Diagnostics& diagnostics) {
     GALLEY_TRY_ASSIGN(auto rows, interchange::open_image(source, {}, diagnostics));
     const texture::TextureSettings settings = settings_for(options, rows->info());
     if (options.wants_png()) return to_png(std::move(rows), settings, diagnostics);
@@ -116,7 +117,7 @@ Result<Exit> run(const Options& options) {
         return fail(usage_code, "the output must be named .ktx2 or .png, not {}", options.output);
     }
     GALLEY_TRY(refuse_to_replace(options.input, options.output));
-    GALLEY_TRY_ASSIGN(const SharedBytes source, read_file(options.input));
+    GALLEY_TRY_ASSIGN(const auto source, interchange::ImageBytes::open(options.input));
     Diagnostics diagnostics;
     const int threads = options.jobs == 0 ? tbb::this_task_arena::max_concurrency() : static_cast<int>(options.jobs);
     const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, threads);

@@ -1,10 +1,14 @@
 #include "texture_step.hpp"
 
+#include <algorithm>
+
+#include "galley/interchange/image_stream.hpp"
 #include "galley/texture/cook_texture.hpp"
 
 namespace galley::cook {
 namespace {
 
+using interchange::ImageBytes;
 using texture::AlphaUse;
 using texture::Encoding;
 using texture::TextureSettings;
@@ -38,6 +42,18 @@ std::optional<Hash> equivalent_key(const Kitchen& kitchen, const Hash& content, 
     return std::nullopt;
 }
 
+/// As SourceTree::read, except that a large file stays on the disk.
+Result<ImageBytes> open_source(SourceTree& tree, const std::string& path) {
+    GALLEY_TRY_ASSIGN(const Fingerprint expected, tree.fingerprint(path));
+    if (expected.size > ImageBytes::most_held_bytes && tree.locate(path)) {
+        Result<ImageBytes> file = ImageBytes::open(tree.root() / path);
+        if (file && file->hash() == expected.hash) return file;
+    }
+    // If anything is wrong, this says what, and has the tree look at the file again.
+    GALLEY_TRY_ASSIGN(SharedBytes bytes, tree.read(path));
+    return ImageBytes(std::move(bytes));
+}
+
 /// Encodes one image. How much memory that takes is known only once its header has been read.
 struct TextureJob {
     Kitchen* kitchen = nullptr;
@@ -60,8 +76,8 @@ struct TextureJob {
     void operator()(const std::shared_ptr<Scheduler::Reservation>& reservation) {
         if (kitchen->stopped()) return;
         Diagnostics opening;
-        const Result<SharedBytes> file = path.empty() ? embedded : kitchen->tree.read(path);
-        const auto rows = file.and_then([&](const SharedBytes& bytes) {
+        const Result<ImageBytes> file = path.empty() ? ImageBytes(embedded) : open_source(kitchen->tree, path);
+        const auto rows = file.and_then([&](const ImageBytes& bytes) {
             return catching_out_of_memory(
                 [&] { return interchange::open_image(bytes, kitchen->settings.limits.images, opening); });
         });
@@ -74,12 +90,12 @@ struct TextureJob {
             settings = texture_settings(*kitchen, kitchen->settings.resolve(image->name), part->use.usage);
             if (!claim()) return;
             if (kitchen->cache != nullptr) {
-                kitchen->submit({{.memory_bytes = file->size(), .work = *this, .part = part}});
+                kitchen->submit({{.memory_bytes = file->held_bytes(), .work = *this, .part = part}});
                 return;
             }
         }
         if (rows) {
-            const std::uint64_t needed = file->size() + texture::estimate_peak_bytes((*rows)->info(), settings);
+            const std::uint64_t needed = file->held_bytes() + texture::estimate_peak_bytes((*rows)->info(), settings);
             if (!reservation->try_grow(needed)) {
                 kitchen->scheduler.submit({{.memory_bytes = needed, .work = *this}});
                 return;
@@ -99,7 +115,8 @@ struct TextureJob {
 std::optional<Scheduler::Job> schedule(TextureJob job, std::uint64_t image_bytes) {
     if (job.undecided != nullptr ? !job.kitchen->is_assigned(*job.part) : !job.claim()) return std::nullopt;
     Part* const claimed = job.undecided != nullptr ? nullptr : job.part;
-    return Scheduler::Job{.memory_bytes = image_bytes, .work = std::move(job), .part = claimed};
+    const std::uint64_t held = job.path.empty() ? image_bytes : std::min(image_bytes, ImageBytes::most_held_bytes);
+    return Scheduler::Job{.memory_bytes = held, .work = std::move(job), .part = claimed};
 }
 
 }  // namespace

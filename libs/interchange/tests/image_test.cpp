@@ -8,13 +8,16 @@
 #include <hwy/targets.h>
 #include <png.h>
 #include <turbojpeg.h>
+#include <webp/decode.h>
 #include <webp/encode.h>
 
 #include <cstring>
+#include <fstream>
 
+#include "galley/core/codes.hpp"
 #include "galley/core/file.hpp"
 #include "galley/interchange/image_codes.hpp"
-#include "galley/interchange/image_file.hpp"
+#include "galley/interchange/image_stream.hpp"
 #include "galley/ktx/codes.hpp"
 #include "galley/ktx/texture.hpp"
 #include "galley/testing/check.hpp"
@@ -177,8 +180,9 @@ TEST(Png, EveryKindDecodesAsLibpngDoesOnEveryInstructionSet) {
 }
 
 TEST(Png, WhatIsWrittenIsReadByLibpng) {
-    const Image image = testing::noise_image(37, 21);
-    EXPECT_EQ(decode_with_libpng(must(write_png(image))), image);
+    for (const Image& image : {testing::noise_image(37, 21), testing::noise_image(300, 200)}) {
+        EXPECT_TRUE(decode_with_libpng(must(write_png(image))) == image);
+    }
     EXPECT_TRUE(failed_with(write_png({}), codes::image_malformed));
 }
 
@@ -200,6 +204,24 @@ TEST(Jpeg, GreyAndProgressiveFilesGiveThePlainFilesColors) {
     EXPECT_EQ(must(decode(testing::jpeg_file(grey, {.grey = true}))), grey);
 }
 
+TEST(Jpeg, ScansDecodedSideBySideGiveThePlainFilesTexels) {
+    for (const auto [width, height] : {std::array{1u, 1u}, {17u, 16u}, {33u, 215u}}) {
+        const Image photo = testing::photo_image(width, height);
+        for (testing::JpegOptions options : {testing::JpegOptions{}, {.grey = true}, {.subsampled = true}}) {
+            const Image plain = must(decode(testing::jpeg_file(photo, options)));
+            options.progressive = true;
+            EXPECT_TRUE(must(decode(testing::jpeg_file(photo, options))) == plain) << width << "x" << height;
+        }
+    }
+}
+
+TEST(Jpeg, ALostScanIsAnError) {
+    std::string file(as_text(testing::jpeg_file(testing::photo_image(24, 20), {.progressive = true})));
+    const std::size_t second = file.find("\xFF\xDA", file.find("\xFF\xDA") + 2);
+    file.erase(second, file.find("\xFF\xC4", second) - second);
+    EXPECT_TRUE(failed_with(decode(bytes_of(file)), codes::image_malformed, "scan is missing"));
+}
+
 TEST(Jpeg, CmykIsConvertedWithAWarning) {
     const Image inks = testing::solid_image(8, 8, {255, 128, 0, 128});
     tjhandle encoder = tj3Init(TJINIT_COMPRESS);
@@ -219,6 +241,20 @@ TEST(Webp, ALosslessFileIsExact) {
     Image image = testing::photo_image(21, 13);
     image.texel(3, 4)[3] = 77;
     EXPECT_EQ(must(decode(webp_file(image))), image);
+}
+
+TEST(Webp, RowsComeAsTheWholeImageHasThem) {
+    // Large enough that pages are given back.
+    Image image = testing::photo_image(700, 900);
+    for (std::size_t at = 3; at < image.rgba.size(); at += 4) image.rgba[at] = image.rgba[at - 2] | 1;
+    std::uint8_t* data = nullptr;
+    const std::size_t size = WebPEncodeRGBA(image.rgba.data(), 700, 900, 4 * 700, 80, &data);
+    const Bytes file(std::from_range, std::as_bytes(std::span(data, size)));
+    ASSERT_NE(WebPDecodeRGBAInto(data, size, image.rgba.data(), image.rgba.size(), 4 * 700), nullptr);
+    WebPFree(data);
+    EXPECT_TRUE(must(decode(file)) == image);
+    const Image smaller = testing::photo_image(100, 300);
+    EXPECT_TRUE(must(decode(webp_file(smaller))) == smaller);
 }
 
 TEST(Tga, EveryLayoutGivesTheSameImage) {
@@ -397,6 +433,49 @@ TEST(ImageFile, RowsCanBeReadInPiecesAndAgain) {
         }
         EXPECT_EQ(pieces, whole);
     }
+}
+
+/// Its file is too large to hold, since zeros follow `start`.
+ImageBytes on_disk(const testing::TempFolder& folder, const Bytes& start) {
+    folder.write("image", start);
+    std::filesystem::resize_file(folder / "image", std::max(start.size(), ImageBytes::most_held_bytes + 1));
+    return must(ImageBytes::open(folder / "image"));
+}
+
+Result<Image> decode_stream(const ImageBytes& file) {
+    Diagnostics diagnostics;
+    GALLEY_TRY_ASSIGN(const auto rows, open_image(file, {}, diagnostics));
+    return ktx::read_image(*rows);
+}
+
+TEST(ImageStream, AFileOnTheDiskDecodesAsItsBytesDo) {
+    const Image noise = testing::noise_image(600, 500);
+    Bytes tga = Tga{.bits = 32, .descriptor = 8}.file();
+    std::memcpy(&tga[12], std::array<std::uint16_t, 2>{600, 500}.data(), 4);
+    tga.append_range(std::as_bytes(std::span(noise.rgba)));
+    Bytes radiance = bytes_of("#?RGBE\n\n-Y 500 +X 600\n");
+    const Image photo = testing::photo_image(600, 500);
+    radiance.append_range(std::as_bytes(std::span(photo.rgba)));
+    const testing::TempFolder folder;
+    for (const Bytes& file :
+         {must(write_png(noise)), random_png({.color = 6, .interlaced = true}, 600, 500), testing::jpeg_file(noise),
+          testing::jpeg_file(noise, {.progressive = true}), webp_file(testing::noise_image(9, 9)), tga, radiance,
+          exr_file(float_ramp(400, 300), {.compression = Imf::NO_COMPRESSION}),
+          ktx2_file(testing::solid_image(2100, 2000, {1, 2, 3, 4}))}) {
+        const ImageBytes stream = on_disk(folder, file);
+        EXPECT_EQ(stream.held_bytes(), 0);
+        EXPECT_TRUE(must(decode_stream(stream)) == must(decode(file))) << as_text(file).substr(1, 3);
+    }
+}
+
+TEST(ImageStream, AFileThatChangesOnceItIsOpenIsAnError) {
+    const testing::TempFolder folder;
+    const ImageBytes stream = on_disk(folder, must(write_png(testing::noise_image(600, 500))));
+    EXPECT_EQ(stream.hash(), hash_bytes(must(read_file(folder / "image"))));
+    std::fstream(folder / "image").seekp(600'000) << "changed";
+    EXPECT_TRUE(failed_with(decode_stream(stream), codes::file_unreadable, "changed"));
+    std::filesystem::resize_file(folder / "image", 1000);
+    EXPECT_TRUE(failed_with(decode_stream(stream), codes::file_unreadable, "changed"));
 }
 
 TEST(ImageCorpus, EveryPngDecodesAsLibpngDoesAndEveryOtherImageDecodes) {

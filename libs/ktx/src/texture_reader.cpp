@@ -25,17 +25,20 @@ LevelEntry level_entry(std::span<const std::byte> file, std::uint32_t level) {
     return load<LevelEntry>(file, sizeof(FileHeader) + level * sizeof(LevelEntry));
 }
 
-Result<> check_range(std::span<const std::byte> file, std::uint64_t offset, std::uint64_t count,
-                     std::string_view part) {
-    if (offset <= file.size() && count <= file.size() - offset) return {};
-    return fail(codes::ktx_truncated, "the KTX2 file is truncated: its {} bytes end before its {} does", file.size(),
+Result<> check_range(std::uint64_t file_bytes, std::uint64_t offset, std::uint64_t count, std::string_view part) {
+    if (offset <= file_bytes && count <= file_bytes - offset) return {};
+    return fail(codes::ktx_truncated, "the KTX2 file is truncated: its {} bytes end before its {} does", file_bytes,
                 part);
 }
 
-Result<> check_parts(std::span<const std::byte> file, const FileHeader& header) {
-    GALLEY_TRY(check_range(file, header.descriptor_offset, header.descriptor_bytes, "format descriptor"));
-    GALLEY_TRY(check_range(file, header.key_values_offset, header.key_values_bytes, "metadata"));
-    GALLEY_TRY(check_range(file, header.global_data_offset, header.global_data_bytes, "global data"));
+Result<> check_parts(std::span<const std::byte> file, std::uint64_t file_bytes, const FileHeader& header) {
+    GALLEY_TRY(check_range(file_bytes, header.descriptor_offset, header.descriptor_bytes, "format descriptor"));
+    GALLEY_TRY(check_range(file_bytes, header.key_values_offset, header.key_values_bytes, "metadata"));
+    GALLEY_TRY(check_range(file_bytes, header.global_data_offset, header.global_data_bytes, "global data"));
+    if (std::max(std::uint64_t{header.descriptor_offset} + header.descriptor_bytes,
+                 std::uint64_t{header.key_values_offset} + header.key_values_bytes) > file.size()) {
+        return fail(codes::ktx_too_large, "the KTX2 file has over {} of metadata", byte_count(max_header_bytes));
+    }
     if (header.descriptor_bytes < min_descriptor_bytes ||
         load<std::uint32_t>(file, header.descriptor_offset) != header.descriptor_bytes) {
         return fail(codes::ktx_malformed, "the KTX2 file's format descriptor has the wrong size");
@@ -107,9 +110,10 @@ Result<> check_shape(const Layout& layout) {
     return {};
 }
 
-Result<> check_levels(std::span<const std::byte> file, const FileHeader& header, const Layout& layout) {
+Result<> check_levels(std::span<const std::byte> file, std::uint64_t file_bytes, const FileHeader& header,
+                      const Layout& layout) {
     const std::size_t index_bytes = layout.levels * sizeof(LevelEntry);
-    GALLEY_TRY(check_range(file, sizeof header, index_bytes, "level index"));
+    GALLEY_TRY(check_range(file_bytes, sizeof header, index_bytes, "level index"));
     const bool in_place = header.supercompression == Supercompression::none;
     // Levels are stored smallest first, so each begins after the one before it has ended.
     std::uint64_t end = sizeof header + index_bytes;
@@ -126,15 +130,15 @@ Result<> check_levels(std::span<const std::byte> file, const FileHeader& header,
             return fail(codes::ktx_malformed, "level {} of the KTX2 file is misplaced, at byte {}", level,
                         entry.offset);
         }
-        GALLEY_TRY(check_range(file, entry.offset, entry.bytes, "level data"));
+        GALLEY_TRY(check_range(file_bytes, entry.offset, entry.bytes, "level data"));
         if (header.supercompression >= Supercompression::zstd && expected / max_compression > entry.bytes) {
             return fail(codes::ktx_malformed, "level {} of the KTX2 file has {}, which cannot inflate to {}", level,
                         byte_count(entry.bytes), byte_count(expected));
         }
         end = entry.offset + entry.bytes;
     }
-    if (end != file.size()) {
-        return fail(codes::ktx_malformed, "the KTX2 file has {} bytes after its last level", file.size() - end);
+    if (end != file_bytes) {
+        return fail(codes::ktx_malformed, "the KTX2 file has {} bytes after its last level", file_bytes - end);
     }
     return {};
 }
@@ -181,10 +185,14 @@ bool is_ktx2(std::span<const std::byte> bytes) {
 }
 
 Result<Layout> read_layout(std::span<const std::byte> file) {
+    return read_layout(file, file.size());
+}
+
+Result<Layout> read_layout(std::span<const std::byte> file, std::uint64_t file_bytes) {
     if (!is_ktx2(file)) return fail(codes::ktx_malformed, "not a KTX2 file");
-    GALLEY_TRY(check_range(file, 0, sizeof(FileHeader), "header"));
+    GALLEY_TRY(check_range(file_bytes, 0, sizeof(FileHeader), "header"));
     const auto header = load<FileHeader>(file, 0);
-    GALLEY_TRY(check_parts(file, header));
+    GALLEY_TRY(check_parts(file, file_bytes, header));
     if (header.depth != 0) {
         return fail(codes::ktx_unsupported, "the KTX2 file is a 3D texture; save its slices as an array");
     }
@@ -196,8 +204,16 @@ Result<Layout> read_layout(std::span<const std::byte> file) {
                   .faces = header.faces};
     GALLEY_TRY(read_format(file, header, layout));
     GALLEY_TRY(check_shape(layout));
-    GALLEY_TRY(check_levels(file, header, layout));
+    GALLEY_TRY(check_levels(file, file_bytes, header, layout));
     return layout;
+}
+
+std::vector<std::uint64_t> plain_level_offsets(std::span<const std::byte> file) {
+    const auto header = load<FileHeader>(file, 0);
+    if (header.vk_format == 0 || header.supercompression != Supercompression::none) return {};
+    std::vector<std::uint64_t> offsets(std::max(header.levels, 1u));
+    for (std::uint32_t level = 0; level < offsets.size(); ++level) offsets[level] = level_entry(file, level).offset;
+    return offsets;
 }
 
 Result<Texture> Texture::read(const SharedBytes& file, std::uint64_t max_inflated_bytes) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "galley/core/shared_library.hpp"
 #include "image/file_rows.hpp"
@@ -102,8 +103,12 @@ private:
     static std::int64_t read_bytes(exr_const_context_t /*context*/, void* user, void* buffer, std::uint64_t size,
                                    std::uint64_t offset, exr_stream_error_func_ptr_t /*report*/) {
         ExrRows& self = *static_cast<ExrRows*>(user);
-        const auto rest = self.bytes().subspan(std::min<std::uint64_t>(offset, self.bytes().size()));
-        const auto taken = rest.first(std::min<std::uint64_t>(size, rest.size()));
+        const Result<FileData> rest = self.file_.from(offset, size);
+        if (!rest) {
+            self.read_error_ = rest.error();
+            return -1;
+        }
+        const FileData taken = rest->first(std::min<std::uint64_t>(size, rest->size()));
         std::ranges::copy(taken, static_cast<std::uint8_t*>(buffer));
         return static_cast<std::int64_t>(taken.size());
     }
@@ -111,6 +116,7 @@ private:
     /// The library does not tell a file that was cut short from one whose offsets are wrong.
     [[nodiscard]] Result<> check(exr_result_t status) const {
         if (status == EXR_ERR_SUCCESS) return {};
+        if (read_error_) return std::unexpected(*read_error_);
         return fail(codes::image_malformed, "the EXR file is truncated or damaged: {}; save or fetch it again",
                     core_.get_default_error_message(status));
     }
@@ -211,6 +217,7 @@ private:
     }
 
     Core core_;
+    std::optional<Error> read_error_;
     exr_context_t context_ = nullptr;
     exr_decode_pipeline_t decoder_{};
     bool is_tiled_ = false;
@@ -223,7 +230,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FileRows> exr_rows(SharedBytes file) {
+std::unique_ptr<FileRows> exr_rows(FileWindow file) {
     return std::make_unique<ExrRows>(std::move(file));
 }
 

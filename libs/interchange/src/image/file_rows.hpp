@@ -9,13 +9,14 @@
 
 #include "galley/interchange/image_codes.hpp"
 #include "galley/interchange/image_file.hpp"
+#include "image/file_window.hpp"
 
 namespace galley::interchange {
 
 /// A format's reader. open_image calls `open`, checks the size against the limits, and only then lets rows be read.
 class FileRows : public ktx::RowReader {
 public:
-    explicit FileRows(SharedBytes file) : file_(std::move(file)) {}
+    explicit FileRows(FileWindow file) : file_(std::move(file)) {}
 
     /// Reads the header into the info. It takes no memory in proportion to the size that the header claims.
     [[nodiscard]] virtual Result<> open(Diagnostics& diagnostics) = 0;
@@ -28,11 +29,7 @@ public:
     void rewind() final { next_row_ = 0; }
 
 protected:
-    [[nodiscard]] std::span<const std::uint8_t> bytes() const {
-        return {reinterpret_cast<const std::uint8_t*>(file_.data()), file_.size()};
-    }
-
-    SharedBytes file_;
+    FileWindow file_;
     ktx::ImageInfo info_;
 
 private:
@@ -48,15 +45,15 @@ private:
 [[nodiscard]] std::unexpected<Error> truncated_image(std::string_view format);
 [[nodiscard]] std::unexpected<Error> damaged_image(std::string_view format, std::string_view cause);
 
-[[nodiscard]] std::unique_ptr<FileRows> png_rows(SharedBytes file);
-[[nodiscard]] std::unique_ptr<FileRows> jpeg_rows(SharedBytes file);
-[[nodiscard]] std::unique_ptr<FileRows> webp_rows(SharedBytes file);
-[[nodiscard]] std::unique_ptr<FileRows> tga_rows(SharedBytes file);
-[[nodiscard]] std::unique_ptr<FileRows> radiance_rows(SharedBytes file);
-[[nodiscard]] std::unique_ptr<FileRows> exr_rows(SharedBytes file);
-[[nodiscard]] std::unique_ptr<FileRows> ktx2_rows(SharedBytes file);
+[[nodiscard]] std::unique_ptr<FileRows> png_rows(FileWindow file);
+[[nodiscard]] std::unique_ptr<FileRows> jpeg_rows(FileWindow file);
+[[nodiscard]] std::unique_ptr<FileRows> webp_rows(FileWindow file);
+[[nodiscard]] std::unique_ptr<FileRows> tga_rows(FileWindow file);
+[[nodiscard]] std::unique_ptr<FileRows> radiance_rows(FileWindow file);
+[[nodiscard]] std::unique_ptr<FileRows> exr_rows(FileWindow file);
+[[nodiscard]] std::unique_ptr<FileRows> ktx2_rows(FileWindow file);
 
 /// TGA has no signature: this is whether the bytes begin with a header whose fields agree.
-[[nodiscard]] bool looks_like_tga(std::span<const std::byte> file);
+[[nodiscard]] bool looks_like_tga(FileData start);
 
 }  // namespace galley::interchange

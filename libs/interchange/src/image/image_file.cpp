@@ -22,14 +22,16 @@ std::string_view foreign_format(std::string_view start) {
     return {};
 }
 
-Result<std::unique_ptr<FileRows>> recognize(const SharedBytes& file) {
-    const std::string_view start = as_text(file).substr(0, 64);
+Result<std::unique_ptr<FileRows>> recognize(FileWindow file) {
+    constexpr std::size_t telling_bytes = 64;
+    GALLEY_TRY_ASSIGN(const FileData data, file.from(0, telling_bytes));
+    const std::string_view start = as_text(std::as_bytes(data)).substr(0, telling_bytes);
     if (start.starts_with(png_signature)) return png_rows(file);
     if (start.starts_with("\xFF\xD8\xFF")) return jpeg_rows(file);
     if (start.starts_with("RIFF") && start.size() >= 12 && start.substr(8, 4) == "WEBP") return webp_rows(file);
     if (start.starts_with("#?")) return radiance_rows(file);
     if (start.starts_with("v/1\x01")) return exr_rows(file);
-    if (ktx::is_ktx2(file)) return ktx2_rows(file);
+    if (ktx::is_ktx2(std::as_bytes(data))) return ktx2_rows(file);
 
     if (start.empty()) return fail(codes::image_empty, "the file is empty; save or fetch it again");
     if (start.contains("version https://git-lfs")) {
@@ -42,7 +44,7 @@ Result<std::unique_ptr<FileRows>> recognize(const SharedBytes& file) {
         return fail(codes::image_unsupported, "the file is a {} image, which Galley does not read; save it as PNG",
                     name);
     }
-    if (looks_like_tga(file)) return tga_rows(file);
+    if (looks_like_tga(data)) return tga_rows(file);
     return fail(codes::image_unsupported, "the file is not a PNG, JPEG, WebP, TGA, Radiance HDR, EXR or KTX2 image");
 }
 
@@ -101,7 +103,12 @@ bool has_image_extension(std::string_view name) {
 
 Result<std::unique_ptr<ktx::RowReader>> open_image(const SharedBytes& file, const ImageLimits& limits,
                                                    Diagnostics& diagnostics) {
-    GALLEY_TRY_ASSIGN(std::unique_ptr<FileRows> rows, recognize(file));
+    return open_image(ImageBytes(file), limits, diagnostics);
+}
+
+Result<std::unique_ptr<ktx::RowReader>> open_image(const ImageBytes& file, const ImageLimits& limits,
+                                                   Diagnostics& diagnostics) {
+    GALLEY_TRY_ASSIGN(std::unique_ptr<FileRows> rows, recognize(FileWindow(file)));
     GALLEY_TRY(rows->open(diagnostics));
     GALLEY_TRY(check_size(rows->info(), limits));
     if (file.size() < rows->least_file_bytes()) {

@@ -32,8 +32,12 @@ void mirror(std::span<std::uint8_t> row, std::size_t texel_bytes) {
 /// What the readers of one file's levels share.
 struct Ktx2Source {
     ktx::FormatInfo format{};
+    /// Of the file. The metadata points into it.
+    SharedBytes start{};
     ktx::Metadata metadata{};
-    /// Inflated when its first row is wanted.
+    /// Empty unless the levels can be read where they lie.
+    std::vector<std::uint64_t> level_offsets{};
+    /// Otherwise, they are inflated when the first row is wanted.
     std::optional<ktx::Texture> texture{};
 };
 
@@ -42,16 +46,19 @@ public:
     using FileRows::FileRows;
 
     Result<> open(Diagnostics& diagnostics) override {
-        GALLEY_TRY_ASSIGN(ktx::Layout layout, ktx::read_layout(file_));
+        GALLEY_TRY_ASSIGN(const SharedBytes start, file_.whole().read(0, ktx::max_header_bytes));
+        GALLEY_TRY_ASSIGN(ktx::Layout layout, ktx::read_layout(start, file_.size()));
         const bool is_basis = ktx::is_basis(layout.format);
         if (is_basis) layout.format = ktx::transcode_target(layout.format, layout.channels, {});
         GALLEY_TRY(ktx::check_decodable(layout.format));
-        source_ = std::make_shared<Ktx2Source>(ktx::describe(layout.format), ktx::read_metadata(file_));
+        source_ = std::make_shared<Ktx2Source>(ktx::describe(layout.format), start, ktx::read_metadata(start),
+                                               ktx::plain_level_offsets(start));
         ktx::Metadata& metadata = source_->metadata;
         if (metadata.swizzle.empty()) {
             metadata.swizzle = source_->format.channels == 1 ? "rrr1" : "rgba";
             if (is_basis && layout.channels == ktx::BasisChannels::rrrg) metadata.swizzle = "ra01";
         }
+        const std::uint64_t unread_bytes = file_.size() - file_.whole().held_bytes();
         info_ = {.width = layout.width,
                  .height = layout.height,
                  .layers = layout.layers,
@@ -61,7 +68,7 @@ public:
                  .has_alpha = true,
                  // Formats with no sRGB form, such as those of 16 bits, say so in the descriptor alone.
                  .transfer = ktx::is_srgb(layout.format) ? ktx::Transfer::srgb : metadata.transfer,
-                 .decoder_bytes = layout.total_bytes() > file_.size() ? layout.total_bytes() : 0,
+                 .decoder_bytes = source_->level_offsets.empty() ? layout.total_bytes() + unread_bytes : 0,
                  .levels = layout.levels};
         return check_metadata(diagnostics);
     }
@@ -96,22 +103,23 @@ private:
     }
 
     Result<> start() override {
-        if (!source_->texture) {
+        if (source_->level_offsets.empty() && !source_->texture) {
+            GALLEY_TRY_ASSIGN(const SharedBytes file, file_.whole().read(0, file_.size()));
             // The image's size has passed the caller's limits, and bounds what the levels inflate to.
-            GALLEY_TRY_ASSIGN(source_->texture, ktx::Texture::read(file_, std::numeric_limits<std::uint64_t>::max()));
+            GALLEY_TRY_ASSIGN(source_->texture, ktx::Texture::read(file, std::numeric_limits<std::uint64_t>::max()));
         }
-        blocks_ = source_->texture->level(level_);
         band_.resize(info_.row_bytes() * source_->format.block_side);
         return {};
     }
 
     Result<> read_row(std::uint32_t y, std::span<std::uint8_t> row) override {
-        const auto& [format, metadata, texture] = *source_;
+        const ktx::FormatInfo& format = source_->format;
+        const ktx::Metadata& metadata = source_->metadata;
         const std::uint32_t image = y / info_.height;
         const std::uint32_t stored_y = metadata.bottom_up ? info_.height - 1 - y % info_.height : y % info_.height;
         const std::uint32_t band_top = stored_y - stored_y % format.block_side;
-        decode_band(image * ktx::image_bytes(format.format, info_.width, info_.height) +
-                    ktx::image_bytes(format.format, info_.width, band_top));
+        GALLEY_TRY(decode_band(image * ktx::image_bytes(format.format, info_.width, info_.height) +
+                               ktx::image_bytes(format.format, info_.width, band_top)));
         std::memcpy(row.data(), &band_[(stored_y - band_top) * row.size()], row.size());
         if (metadata.right_to_left) mirror(row, row.size() / info_.width);
         if (metadata.swizzle == "rgba") return {};
@@ -124,24 +132,30 @@ private:
     }
 
     /// Decodes the row of blocks at `offset` in the level, unless it is the one decoded last.
-    void decode_band(std::size_t offset) {
-        if (band_offset_ == offset) return;
+    Result<> decode_band(std::size_t offset) {
+        if (band_offset_ == offset) return {};
         const ktx::FormatInfo& format = source_->format;
-        ktx::decode(format.format, blocks_.subspan(offset, ktx::image_bytes(format.format, info_.width, 1)),
-                    info_.width, format.block_side, band_);
+        GALLEY_TRY_ASSIGN(const auto blocks, level_bytes(offset, ktx::image_bytes(format.format, info_.width, 1)));
+        ktx::decode(format.format, blocks, info_.width, format.block_side, band_);
         band_offset_ = offset;
+        return {};
+    }
+
+    Result<std::span<const std::byte>> level_bytes(std::size_t offset, std::size_t count) {
+        if (const auto& texture = source_->texture) return texture->level(level_).span().subspan(offset, count);
+        GALLEY_TRY_ASSIGN(const FileData data, file_.from(source_->level_offsets[level_] + offset, count));
+        return std::as_bytes(data.first(count));
     }
 
     std::shared_ptr<Ktx2Source> source_;
     std::uint32_t level_ = 0;
-    std::span<const std::byte> blocks_;
     Bytes band_;
     std::optional<std::size_t> band_offset_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileRows> ktx2_rows(SharedBytes file) {
+std::unique_ptr<FileRows> ktx2_rows(FileWindow file) {
     return std::make_unique<Ktx2Rows>(std::move(file));
 }
 

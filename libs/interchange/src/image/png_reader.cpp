@@ -1,101 +1,24 @@
 // PNG, from the W3C specification. zlib-ng inflates and PngBand unfilters, which together are about three times as
 // fast as libpng, and decoding PNG is what bounds a cook.
-#include <zlib-ng.h>
-
+//
+// An interlaced file stores seven passes one after another, and a row has texels from up to four of them. Each pass
+// gets its own place in the deflate stream. Finding those inflates half of the file twice, and saves holding the image.
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <deque>
 #include <optional>
 
 #include "image/file_rows.hpp"
 #include "image/png_band.hpp"
+#include "image/png_chunks.hpp"
 
 namespace galley::interchange {
 namespace {
 
-using Data = std::span<const std::uint8_t>;
-
 constexpr std::uint32_t opaque = 0xFF000000;
 /// No deflate stream expands by more.
 constexpr std::uint64_t max_deflate_ratio = 1032;
-
-std::uint32_t big_endian(Data bytes) {
-    std::uint32_t value = 0;
-    std::memcpy(&value, bytes.data(), sizeof value);
-    return std::byteswap(value);
-}
-
-struct Chunk {
-    std::string_view type;
-    Data data;
-    /// Where the next chunk starts in the file.
-    std::size_t end = 0;
-
-    [[nodiscard]] bool is_critical() const { return (type[0] & 0x20) == 0; }
-};
-
-Result<Chunk> chunk_at(Data file, std::size_t offset) {
-    if (file.size() - offset < 12) return truncated_image("PNG");
-    const std::size_t size = big_endian(file.subspan(offset));
-    if (file.size() - offset - 12 < size) return truncated_image("PNG");
-    return Chunk{.type = as_text(std::as_bytes(file.subspan(offset + 4, 4))),
-                 .data = file.subspan(offset + 8, size),
-                 .end = offset + 12 + size};
-}
-
-Result<> check_crc(Data file, const Chunk& chunk) {
-    const Data covered = file.first(chunk.end - 4).last(chunk.data.size() + 4);
-    if (zng_crc32_z(0, covered.data(), covered.size()) == big_endian(file.subspan(chunk.end - 4))) return {};
-    return damaged_image("PNG", formatted("its {} chunk fails its checksum", chunk.type));
-}
-
-/// The inflated bytes of a run of IDAT chunks.
-class ImageData {
-public:
-    ImageData(Data file, std::size_t first_chunk) : file_(file), next_chunk_(first_chunk) {
-        if (zng_inflateInit(&stream_) != Z_OK) throw std::bad_alloc();
-    }
-    ImageData(const ImageData&) = delete;
-    ImageData& operator=(const ImageData&) = delete;
-    ~ImageData() { zng_inflateEnd(&stream_); }
-
-    Result<> read(std::span<std::uint8_t> out) {
-        GALLEY_TRY(inflate_into(out));
-        if (stream_.avail_out != 0) return damaged_image("PNG", "its image data ends before the last row");
-        return {};
-    }
-
-    /// Runs on to the stream's own checksum. Surplus data, which some writers leave, is ignored.
-    Result<> finish() {
-        std::array<std::uint8_t, 1> surplus{};
-        return inflate_into(surplus);
-    }
-
-private:
-    Result<> inflate_into(std::span<std::uint8_t> out) {
-        stream_.next_out = out.data();
-        stream_.avail_out = static_cast<std::uint32_t>(out.size());
-        while (stream_.avail_out != 0) {
-            const int status = zng_inflate(&stream_, Z_NO_FLUSH);
-            if (status == Z_STREAM_END) break;
-            if (status == Z_BUF_ERROR) {
-                GALLEY_TRY_ASSIGN(const Chunk chunk, chunk_at(file_, next_chunk_));
-                if (chunk.type != "IDAT") break;
-                GALLEY_TRY(check_crc(file_, chunk));
-                stream_.next_in = chunk.data.data();
-                stream_.avail_in = static_cast<std::uint32_t>(chunk.data.size());
-                next_chunk_ = chunk.end;
-            } else if (status != Z_OK) {
-                return damaged_image("PNG", stream_.msg ? stream_.msg : "its image data does not inflate");
-            }
-        }
-        return {};
-    }
-
-    Data file_;
-    std::size_t next_chunk_;
-    zng_stream stream_{};
-};
 
 /// The texels of an interlacing pass: every `step`th from `first`, across and down.
 struct Pass {
@@ -105,7 +28,18 @@ struct Pass {
 // NOLINTBEGIN(modernize-use-designated-initializers): a table
 constexpr std::array<Pass, 7> adam7{
     {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}}};
+constexpr std::array<Pass, 1> not_interlaced{{{0, 0, 1, 1}}};
 // NOLINTEND(modernize-use-designated-initializers)
+
+/// How far the reading of one pass has come.
+struct PassRows {
+    Pass pass;
+    std::uint32_t width;
+    std::uint32_t height;
+    PngData data;
+    PngBand high_bytes;
+    PngBand low_bytes;
+};
 
 /// Zero if PNG does not allow this depth for the colour type.
 std::uint32_t channel_count(PngColor color, std::uint32_t depth) {
@@ -123,17 +57,17 @@ public:
     using FileRows::FileRows;
 
     Result<> open(Diagnostics& diagnostics) override {
-        GALLEY_TRY_ASSIGN(Chunk chunk, chunk_at(bytes(), png_signature.size()));
+        GALLEY_TRY_ASSIGN(PngChunk chunk, PngChunk::at(file_, png_signature.size()));
         GALLEY_TRY(read_header(chunk));
         while (true) {
-            first_data_chunk_ = chunk.end;
-            GALLEY_TRY_ASSIGN(chunk, chunk_at(bytes(), chunk.end));
+            first_data_chunk_ = chunk.end();
+            GALLEY_TRY_ASSIGN(chunk, PngChunk::at(file_, chunk.end()));
             if (chunk.type == "IDAT") break;
             GALLEY_TRY(read_chunk(chunk, diagnostics));
         }
         if (color_ == PngColor::palette && !has_palette_) return damaged_image("PNG", "it has no palette");
         if (depth_ == 16) note(diagnostics, codes::image_converted, "16-bit channels were rounded to 8 bits");
-        info_.decoder_bytes = info_.row_bytes() * (4 * PngBand::rows + (interlaced_ ? info_.height : 0));
+        info_.decoder_bytes = info_.row_bytes() * PngBand::rows * (interlaced_ ? 10 : 4);
         return {};
     }
 
@@ -142,19 +76,19 @@ public:
     }
 
 private:
-    Result<> read_header(const Chunk& chunk) {
+    Result<> read_header(const PngChunk& chunk) {
         if (chunk.type == "CgBI") {
             return fail(codes::image_unsupported, "the file is Xcode's own variant of PNG; use the original image");
         }
-        if (chunk.type != "IHDR" || chunk.data.size() != 13) return damaged_image("PNG", "it has no header");
-        GALLEY_TRY(check_crc(bytes(), chunk));
-        info_.width = big_endian(chunk.data);
-        info_.height = big_endian(chunk.data.subspan(4));
-        depth_ = chunk.data[8];
-        color_ = static_cast<PngColor>(chunk.data[9]);
+        if (chunk.type != "IHDR" || chunk.size != 13) return damaged_image("PNG", "it has no header");
+        GALLEY_TRY_ASSIGN(const FileData data, chunk.data(file_));
+        info_.width = big_endian(data);
+        info_.height = big_endian(data.subspan(4));
+        depth_ = data[8];
+        color_ = static_cast<PngColor>(data[9]);
         channels_ = channel_count(color_, depth_);
-        interlaced_ = chunk.data[12] == 1;
-        if (channels_ == 0 || chunk.data[10] != 0 || chunk.data[11] != 0 || chunk.data[12] > 1) {
+        interlaced_ = data[12] == 1;
+        if (channels_ == 0 || data[10] != 0 || data[11] != 0 || data[12] > 1) {
             return damaged_image("PNG", "its header names no kind of image that PNG defines");
         }
         info_.has_alpha = channels_ % 2 == 0;
@@ -166,12 +100,14 @@ private:
         return {};
     }
 
-    Result<> read_chunk(const Chunk& chunk, Diagnostics& diagnostics) {
-        if (chunk.type == "PLTE" || chunk.type == "tRNS") GALLEY_TRY(check_crc(bytes(), chunk));
-        if (chunk.type == "PLTE") {
-            if (color_ == PngColor::palette) read_palette(chunk.data);
-        } else if (chunk.type == "tRNS") {
-            read_transparency(chunk.data);
+    Result<> read_chunk(const PngChunk& chunk, Diagnostics& diagnostics) {
+        if (chunk.type == "PLTE" || chunk.type == "tRNS") {
+            GALLEY_TRY_ASSIGN(const FileData data, chunk.data(file_));
+            if (chunk.type == "tRNS") {
+                read_transparency(data);
+            } else if (color_ == PngColor::palette) {
+                read_palette(data);
+            }
         } else if (chunk.type == "acTL") {
             warn(diagnostics, codes::image_part_dropped, "the PNG is animated; only its still image was read");
         } else if (chunk.is_critical()) {
@@ -181,14 +117,14 @@ private:
     }
 
     /// An index past the palette's end is opaque black, as the specification asks.
-    void read_palette(Data rgb) {
+    void read_palette(FileData rgb) {
         has_palette_ = true;
         for (std::size_t i = 0; i < std::min(rgb.size() / 3, colors_.size()); ++i) {
             std::memcpy(&colors_[i], &rgb[3 * i], 3);
         }
     }
 
-    void read_transparency(Data data) {
+    void read_transparency(FileData data) {
         if (color_ == PngColor::palette) {
             for (std::size_t i = 0; i < std::min(data.size(), colors_.size()); ++i) {
                 colors_[i] = (colors_[i] & ~opaque) | std::uint32_t{data[i]} << 24;
@@ -215,70 +151,63 @@ private:
     }
 
     Result<> start() override {
-        data_ = std::make_unique<ImageData>(bytes(), first_data_chunk_);
-        if (interlaced_) return deinterlace();
-        start_pass(info_.width, info_.height);
+        passes_.clear();
+        stored_.resize(stored_row_bytes(info_.width) * PngBand::rows + PngBand::overread_bytes);
+        PngData data(file_, first_data_chunk_);
+        for (const Pass& pass : interlaced_ ? std::span<const Pass>(adam7) : not_interlaced) {
+            const std::uint32_t width = (info_.width + pass.step_x - 1 - pass.first_x) / pass.step_x;
+            const std::uint32_t height = (info_.height + pass.step_y - 1 - pass.first_y) / pass.step_y;
+            if (width == 0 || height == 0) continue;
+            if (!passes_.empty()) GALLEY_TRY(data.skip(stored_row_bytes(passes_.back().width) * passes_.back().height));
+            passes_.emplace_back(pass, width, height, data, band_for(width, 0),
+                                 depth_ == 16 ? band_for(width, 1) : PngBand());
+        }
         return {};
+    }
+
+    [[nodiscard]] PngBand band_for(std::uint32_t width, std::size_t byte) const {
+        // Below 8 bits the filters work on whole bytes, each of several texels.
+        return PngBand({.texels = depth_ < 8 ? stored_row_bytes(width) - 1 : width,
+                        .channels = channels_,
+                        .channel_bytes = depth_ == 16 ? 2u : 1u,
+                        .byte = byte});
     }
 
     Result<> read_row(std::uint32_t y, std::span<std::uint8_t> row) override {
-        if (interlaced_) {
-            std::memcpy(row.data(), whole_.texel(0, y).data(), row.size());
-        } else {
-            GALLEY_TRY(read_pass_row(y, row));
-        }
-        return y + 1 == info_.height ? data_->finish() : Result<>();
-    }
-
-    Result<> deinterlace() {
-        whole_ = ktx::Image::sized(info_.width, info_.height);
-        for (const Pass& pass : adam7) {
-            const std::uint32_t width = (info_.width + pass.step_x - 1 - pass.first_x) / pass.step_x;
-            const std::uint32_t height = (info_.height + pass.step_y - 1 - pass.first_y) / pass.step_y;
-            if (width == 0) continue;
-            start_pass(width, height);
-            auto row = ktx::Image::sized(width, 1);
-            for (std::uint32_t y = 0; y < height; ++y) {
-                GALLEY_TRY(read_pass_row(y, row.rgba));
-                for (std::uint32_t x = 0; x < width; ++x) {
-                    const auto texel = whole_.texel(pass.first_x + x * pass.step_x, pass.first_y + y * pass.step_y);
-                    std::memcpy(texel.data(), row.texel(x, 0).data(), texel.size());
-                }
+        for (PassRows& rows : passes_) {
+            const Pass& pass = rows.pass;
+            if (y % pass.step_y != pass.first_y) continue;
+            if (pass.step_x == 1) {
+                GALLEY_TRY(read_pass_row(rows, y / pass.step_y, row));
+                continue;
+            }
+            scattered_.resize(std::size_t{4} * rows.width);
+            GALLEY_TRY(read_pass_row(rows, y / pass.step_y, scattered_));
+            for (std::size_t x = 0; x < rows.width; ++x) {
+                std::memcpy(&row[4 * (pass.first_x + x * pass.step_x)], &scattered_[4 * x], 4);
             }
         }
-        return {};
+        return y + 1 == info_.height ? passes_.back().data.finish() : Result<>();
     }
 
-    void start_pass(std::uint32_t width, std::uint32_t height) {
-        pass_height_ = height;
-        pass_row_bytes_ = stored_row_bytes(width);
-        stored_.resize(pass_row_bytes_ * PngBand::rows + PngBand::overread_bytes);
-        // Below 8 bits the filters work on whole bytes, each of several texels.
-        PngBand::Shape shape{.texels = depth_ < 8 ? pass_row_bytes_ - 1 : width,
-                             .channels = channels_,
-                             .channel_bytes = depth_ == 16 ? 2u : 1u};
-        high_bytes_ = PngBand(shape);
-        shape.byte = 1;
-        if (depth_ == 16) low_bytes_ = PngBand(shape);
-    }
-
-    Result<> read_band(std::size_t count) {
-        GALLEY_TRY(data_->read(std::span(stored_).first(count * pass_row_bytes_)));
+    Result<> read_band(PassRows& rows, std::size_t count) {
+        const std::size_t row_bytes = stored_row_bytes(rows.width);
+        GALLEY_TRY(rows.data.read(std::span(stored_).first(count * row_bytes)));
         for (std::size_t i = 0; i < count; ++i) {
-            if (static_cast<PngFilter>(stored_[i * pass_row_bytes_]) > PngFilter::paeth) {
+            if (static_cast<PngFilter>(stored_[i * row_bytes]) > PngFilter::paeth) {
                 return damaged_image("PNG", "a row has an unknown filter");
             }
         }
-        high_bytes_.unfilter(stored_, count);
-        if (depth_ == 16) low_bytes_.unfilter(stored_, count);
+        rows.high_bytes.unfilter(stored_, count);
+        if (depth_ == 16) rows.low_bytes.unfilter(stored_, count);
         return {};
     }
 
-    Result<> read_pass_row(std::uint32_t y, std::span<std::uint8_t> row) {
+    Result<> read_pass_row(PassRows& rows, std::uint32_t y, std::span<std::uint8_t> row) {
         const std::size_t index = y % PngBand::rows;
-        if (index == 0) GALLEY_TRY(read_band(std::min<std::size_t>(PngBand::rows, pass_height_ - y)));
-        const std::span high = high_bytes_.row(index);
-        const std::span low = depth_ == 16 ? low_bytes_.row(index) : std::span<const std::uint32_t>();
+        if (index == 0) GALLEY_TRY(read_band(rows, std::min<std::size_t>(PngBand::rows, rows.height - y)));
+        const std::span high = rows.high_bytes.row(index);
+        const std::span low = depth_ == 16 ? rows.low_bytes.row(index) : std::span<const std::uint32_t>();
         if (is_indexed()) {
             look_up(high, row);
             return {};
@@ -306,20 +235,18 @@ private:
     std::array<std::uint32_t, 256> colors_{};
     /// The one colour that is transparent, as its texels are in the two bands.
     std::optional<std::pair<std::uint32_t, std::uint32_t>> clear_color_;
-    std::size_t first_data_chunk_ = 0;
+    std::uint64_t first_data_chunk_ = 0;
 
-    std::unique_ptr<ImageData> data_;
-    std::uint32_t pass_height_ = 0;
-    std::size_t pass_row_bytes_ = 0;
+    /// Those that have texels.
+    std::deque<PassRows> passes_;
     std::vector<std::uint8_t> stored_;
-    PngBand high_bytes_;
-    PngBand low_bytes_;
-    ktx::Image whole_;
+    /// A row of a pass that has only some of the columns.
+    std::vector<std::uint8_t> scattered_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileRows> png_rows(SharedBytes file) {
+std::unique_ptr<FileRows> png_rows(FileWindow file) {
     return std::make_unique<PngRows>(std::move(file));
 }
 

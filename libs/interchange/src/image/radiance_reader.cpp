@@ -11,6 +11,7 @@ namespace galley::interchange {
 namespace {
 
 constexpr std::string_view format_name = "Radiance HDR";
+constexpr std::size_t longest_line = 64 << 10;
 
 /// Removes `prefix` and the number after it from the front of `text`.
 bool take_number(std::string_view& text, std::string_view prefix, std::uint32_t& number) {
@@ -50,17 +51,20 @@ public:
 
 private:
     Result<std::string_view> next_line() {
-        const std::string_view rest = as_text(file_).substr(offset_);
+        GALLEY_TRY_ASSIGN(const FileData data, file_.from(offset_, longest_line));
+        const std::string_view rest = as_text(std::as_bytes(data)).substr(0, longest_line);
         const std::size_t end = rest.find('\n');
         if (end == std::string_view::npos) return truncated_image(format_name);
         offset_ += end + 1;
         return rest.substr(0, end > 0 && rest[end - 1] == '\r' ? end - 1 : end);
     }
 
-    Result<std::span<const std::uint8_t>> take(std::size_t count) {
-        if (count > bytes().size() - offset_) return truncated_image(format_name);
+    /// The bytes last until the next call.
+    Result<FileData> take(std::size_t count) {
+        GALLEY_TRY_ASSIGN(const FileData data, file_.from(offset_, count));
+        if (data.size() < count) return truncated_image(format_name);
         offset_ += count;
-        return bytes().subspan(offset_ - count, count);
+        return data.first(count);
     }
 
     Result<> start() override {
@@ -128,7 +132,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FileRows> radiance_rows(SharedBytes file) {
+std::unique_ptr<FileRows> radiance_rows(FileWindow file) {
     return std::make_unique<RadianceRows>(std::move(file));
 }
 

@@ -15,8 +15,9 @@ constexpr std::size_t max_packet_texels = 128;
 enum class Kind : std::uint8_t { mapped = 1, color, grey };
 
 struct Header {
-    explicit Header(std::span<const std::byte> file) {
-        const auto byte = [&](std::size_t at) { return std::to_integer<std::uint32_t>(file[at]); };
+    Header() = default;
+    explicit Header(FileData start) {
+        const auto byte = [&](std::size_t at) -> std::uint32_t { return start[at]; };
         const auto word = [&](std::size_t at) { return byte(at) | byte(at + 1) << 8; };
         map_offset = header_bytes + byte(0);
         map_type = byte(1);
@@ -38,17 +39,17 @@ struct Header {
     [[nodiscard]] bool right_to_left() const { return (descriptor & 16) != 0; }
     [[nodiscard]] bool top_down() const { return (descriptor & 32) != 0; }
 
-    std::size_t map_offset;
-    std::uint32_t map_type;
-    Kind kind;
-    bool has_runs;
-    std::uint32_t map_first;
-    std::uint32_t map_size;
-    std::uint32_t map_bits;
-    std::uint32_t width;
-    std::uint32_t height;
-    std::uint32_t bits;
-    std::uint32_t descriptor;
+    std::size_t map_offset = 0;
+    std::uint32_t map_type = 0;
+    Kind kind = Kind::color;
+    bool has_runs = false;
+    std::uint32_t map_first = 0;
+    std::uint32_t map_size = 0;
+    std::uint32_t map_bits = 0;
+    std::uint32_t width = 0;
+    std::uint32_t height = 0;
+    std::uint32_t bits = 0;
+    std::uint32_t descriptor = 0;
 };
 
 bool is_color_depth(std::uint32_t bits) {
@@ -71,9 +72,11 @@ struct Cursor {
 
 class TgaRows final : public FileRows {
 public:
-    explicit TgaRows(SharedBytes file) : FileRows(std::move(file)), header_(file_) {}
+    using FileRows::FileRows;
 
     Result<> open(Diagnostics& /*diagnostics*/) override {
+        GALLEY_TRY_ASSIGN(const FileData start, file_.from(0, header_bytes));
+        header_ = Header(start);
         info_.width = header_.width;
         info_.height = header_.height;
         const std::uint32_t color_bits = header_.kind == Kind::mapped ? header_.map_bits : header_.bits;
@@ -90,6 +93,8 @@ public:
 private:
     /// Finds where each row starts, since most files store the bottom one first and packets may span rows.
     Result<> start() override {
+        GALLEY_TRY_ASSIGN(const FileData before_texels, file_.from(0, header_.data_offset()));
+        map_.assign_range(before_texels.first(header_.data_offset()).subspan(header_.map_offset));
         Cursor cursor{.offset = header_.data_offset(),
                       .left_in_packet = header_.has_runs ? 0 : std::size_t{header_.width} * header_.height};
         row_starts_.clear();
@@ -118,23 +123,27 @@ private:
 
     /// Calls `take(stored, step_bytes, count)` for each piece of a row.
     template <class Take>
-    Result<> walk_row(Cursor& cursor, Take take) const {
+    Result<> walk_row(Cursor& cursor, Take take) {
         const std::size_t texel_bytes = header_.texel_bytes();
+        // At worst, each texel is a packet.
+        GALLEY_TRY_ASSIGN(const FileData data, file_.from(cursor.offset, header_.width * (1 + texel_bytes)));
+        std::size_t at = 0;
         for (std::size_t x = 0; x < header_.width;) {
             if (cursor.left_in_packet == 0) {
-                if (cursor.offset >= bytes().size()) return truncated_image("TGA");
-                const std::uint8_t packet = bytes()[cursor.offset++];
+                if (at >= data.size()) return truncated_image("TGA");
+                const std::uint8_t packet = data[at++];
                 cursor.repeats = packet >= max_packet_texels;
                 cursor.left_in_packet = packet % max_packet_texels + 1;
             }
             const std::size_t count = std::min(cursor.left_in_packet, header_.width - x);
             const std::size_t stored_bytes = (cursor.repeats ? 1 : count) * texel_bytes;
-            if (cursor.offset + stored_bytes > bytes().size()) return truncated_image("TGA");
-            take(&bytes()[cursor.offset], cursor.repeats ? 0 : texel_bytes, count);
+            if (at + stored_bytes > data.size()) return truncated_image("TGA");
+            take(&data[at], cursor.repeats ? 0 : texel_bytes, count);
             x += count;
             cursor.left_in_packet -= count;
-            if (!cursor.repeats || cursor.left_in_packet == 0) cursor.offset += stored_bytes;
+            if (!cursor.repeats || cursor.left_in_packet == 0) at += stored_bytes;
         }
+        cursor.offset += at;
         return {};
     }
 
@@ -160,19 +169,20 @@ private:
         const std::uint32_t entry = (stored[0] | second << 8) - header_.map_first;
         in_map = in_map && entry < header_.map_size;
         if (!in_map) return {};
-        return unpack_color(&bytes()[header_.map_offset + entry * header_.map_entry_bytes()], header_.map_bits);
+        return unpack_color(&map_[entry * header_.map_entry_bytes()], header_.map_bits);
     }
 
     Header header_;
+    std::vector<std::uint8_t> map_;
     std::vector<Cursor> row_starts_;
     bool is_opaque_ = false;
 };
 
 }  // namespace
 
-bool looks_like_tga(std::span<const std::byte> file) {
-    if (file.size() < header_bytes) return false;
-    const Header header(file);
+bool looks_like_tga(FileData start) {
+    if (start.size() < header_bytes) return false;
+    const Header header(start);
     if (header.map_type > 1 || header.width == 0 || header.height == 0 || header.descriptor >= 64) return false;
     if (header.kind == Kind::color) return is_color_depth(header.bits);
     if (header.bits != 8 && header.bits != 16) return false;
@@ -180,7 +190,7 @@ bool looks_like_tga(std::span<const std::byte> file) {
            (header.kind == Kind::mapped && header.map_size != 0 && is_color_depth(header.map_bits));
 }
 
-std::unique_ptr<FileRows> tga_rows(SharedBytes file) {
+std::unique_ptr<FileRows> tga_rows(FileWindow file) {
     return std::make_unique<TgaRows>(std::move(file));
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "galley/ktx/image.hpp"
+#include "galley/ktx/texture.hpp"
 
 namespace galley::ktx {
 
@@ -30,5 +33,15 @@ struct Metadata {
 
 /// For a file that read_layout has accepted. It touches no level.
 [[nodiscard]] Metadata read_metadata(std::span<const std::byte> file);
+
+// For a file that is not in memory: `file` is its first `max_header_bytes` or more, or all of it.
+
+inline constexpr std::size_t max_header_bytes = 4 << 20;
+
+/// As the other read_layout.
+[[nodiscard]] Result<Layout> read_layout(std::span<const std::byte> file, std::uint64_t file_bytes);
+
+/// Where each level starts in a file that has passed read_layout. Empty if they must be inflated or transcoded.
+[[nodiscard]] std::vector<std::uint64_t> plain_level_offsets(std::span<const std::byte> file);
 
 }  // namespace galley::ktx
