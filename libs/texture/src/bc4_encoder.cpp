@@ -16,11 +16,12 @@ HWY_BEFORE_NAMESPACE();
 namespace galley::texture::HWY_NAMESPACE {
 namespace {
 
-/// How many vectors of BC4 blocks are encoded together.
-constexpr std::size_t planes_per_run = 4;
+/// How many vectors of BC4 blocks are encoded together. Two fit in AVX-512's registers.
+template <std::size_t Channels>
+constexpr std::size_t planes_per_run = Channels == 1 && lane_count == 16 ? 2 : 4;
 
 template <std::size_t Channels>
-constexpr std::size_t blocks_per_run = planes_per_run / Channels * lane_count;
+constexpr std::size_t blocks_per_run = planes_per_run<Channels> / Channels * lane_count;
 
 /// The four rows of blocks that lie side by side.
 using Rows = std::array<const std::uint8_t*, 4>;
@@ -54,37 +55,57 @@ HWY_INLINE Bits in_image_order(Bits v) {
     return hn::TableLookupLanes(v, hn::SetTableIndices(bits_tag, lanes.data()));
 }
 
+/// The same, for blocks of two words.
+HWY_INLINE void store_in_image_order(const Bc4Block& blocks, std::byte* out) {
+    const hn::ScalableTag<std::uint64_t> wide;
+    static constexpr auto lanes = [] {
+        std::array<std::uint64_t, lane_count / 2> of_block{};
+        for (std::size_t lane = 0; lane < of_block.size(); ++lane)
+            of_block[lane % 2 * (lane_count / 4) + lane / 2] = lane;
+        return of_block;
+    }();
+    const auto store = [&](Bits half, std::byte* to) HWY_ATTR {
+        hn::StoreU(as_quad(hn::TableLookupLanes(hn::BitCast(wide, half), hn::SetTableIndices(wide, lanes.data()))),
+                   quad_tag, reinterpret_cast<std::uint8_t*>(to));
+    };
+    store(hn::InterleaveLower(bits_tag, blocks.low_word, blocks.high_word), out);
+    store(hn::InterleaveUpper(bits_tag, blocks.low_word, blocks.high_word), out + 4 * lane_count);
+}
+
 /// Writes a whole run of blocks, and returns the errors of the first `count`, in any lanes.
 template <std::size_t Channels>
 HWY_NOINLINE Bits encode_run(const Rows& rows, std::size_t count, Quality quality, std::byte* out) {
-    std::array<BytePlane, planes_per_run> planes;
-    for (std::size_t i = 0; i < planes_per_run; i += Channels) {
+    std::array<BytePlane, planes_per_run<Channels>> planes;
+    for (std::size_t i = 0; i < planes_per_run<Channels>; i += Channels) {
         load_planes<Channels>(rows, i / Channels * lane_count, std::span(planes).subspan(i));
     }
 
-    std::array<Bc4Block, planes_per_run> blocks;
+    std::array<Bc4Block, planes_per_run<Channels>> blocks;
     if (quality == Quality::best) {
-        for (std::size_t i = 0; i < planes_per_run; ++i) blocks[i] = search_bc4(planes[i]);
+        for (std::size_t i = 0; i < planes_per_run<Channels>; ++i) blocks[i] = search_bc4(planes[i]);
     } else {
         blocks = encode_bc4_quickly(planes, quality == Quality::normal);
     }
 
     Bits errors = bits(0);
-    for (std::size_t i = 0; i < planes_per_run; i += Channels) {
-        auto* words = reinterpret_cast<std::uint32_t*>(out) + 2 * lane_count * i;
-        const Bits red_low = in_image_order(blocks[i].low_word);
-        const Bits red_high = in_image_order(blocks[i].high_word);
-        Int error = blocks[i].error;
+    for (std::size_t i = 0; i < planes_per_run<Channels>; i += Channels) {
+        std::byte* const to = out + 8 * lane_count * i;
+        const Bc4Block& red = blocks[i];
+        Bits error = as_bits(red.error);
         if constexpr (Channels == 1) {
-            hn::StoreInterleaved2(red_low, red_high, bits_tag, words);
+            store_in_image_order(red, to);
         } else {
             const Bc4Block& green = blocks[i + 1];
-            hn::StoreInterleaved4(red_low, red_high, in_image_order(green.low_word), in_image_order(green.high_word),
-                                  bits_tag, words);
-            error += green.error;
+            hn::StoreInterleaved4(in_image_order(red.low_word), in_image_order(red.high_word),
+                                  in_image_order(green.low_word), in_image_order(green.high_word), bits_tag,
+                                  reinterpret_cast<std::uint32_t*>(to));
+            error += as_bits(green.error);
         }
-        const auto counted = hn::Iota(int_tag, i / Channels * lane_count) < ints(static_cast<int>(count));
-        errors += hn::IfThenElseZero(hn::RebindMask(bits_tag, counted), in_image_order(as_bits(error)));
+        if (count < blocks_per_run<Channels>) {
+            const auto counted = hn::Iota(int_tag, i / Channels * lane_count) < ints(static_cast<int>(count));
+            error = hn::IfThenElseZero(hn::RebindMask(bits_tag, counted), in_image_order(error));
+        }
+        errors += error;
     }
     return errors;
 }

@@ -84,26 +84,36 @@ HWY_INLINE Interval allowed_ramp(const Interval& wanted, const Interval& range) 
                        .high = wanted.high | hn::VecFromMask(quad_tag, range.high == quads(255))});
 }
 
-/// The nearest step for each texel, from 0 at the ramp's low end.
+/// The nearest step for each texel, from 0 at the ramp's low end. None may lie outside the ramp.
 template <int Steps>
 HWY_INLINE BytePlane place(const BytePlane& values, const Interval& ramp) {
     const Quad length = ramp.high - ramp.low;
     const Pair to_steps = round_to_pair(reals(Steps * 2048.0f) / to_real(as_int(length) & ints(255)));
     BytePlane steps;
     for (std::size_t y = 0; y < 4; ++y) {
-        steps[y] = scale_bytes<16>(hn::Min(hn::SaturatedSub(values[y], ramp.low), length), to_steps);
+        steps[y] = scale_bytes<16>(values[y] - ramp.low, to_steps);
     }
     return steps;
+}
+
+HWY_INLINE BytePlane clamped(const BytePlane& values, const Interval& ramp) {
+    BytePlane inner;
+    for (std::size_t y = 0; y < 4; ++y) inner[y] = hn::Clamp(values[y], ramp.low, ramp.high);
+    return inner;
 }
 
 /// The exact squared error. Any ramp near the texels leaves less than the 32768 that can be summed.
 template <int Steps>
 HWY_INLINE Int measure(const BytePlane& values, const Interval& ramp, const BytePlane& steps) {
-    // A step's length in 512ths, which is close enough to round as a decoder does for every ramp.
-    const Pair stride = scale(dot_halves(ramp.high - ramp.low, quads(64)), pairs((131072 + Steps / 2) / Steps));
+    // A step's length in 256ths, which is close enough to round as a decoder does for every ramp. Each value is then
+    // the high byte of a product.
+    const Pair stride = scale(dot_halves(ramp.high - ramp.low, quads(64)), pairs((65536 + Steps / 2) / Steps));
+    const Pair start = (as_pair(ramp.low) & pairs(0xFF00)) | pairs(128);
     BytePlane misses;
     for (std::size_t y = 0; y < 4; ++y) {
-        const Quad miss = values[y] - ramp.low - scale_bytes<64>(steps[y], stride);
+        const Pair even = (as_pair(steps[y]) & pairs(0xFF)) * stride + start;
+        const Pair odd = hn::ShiftRight<8>(as_pair(steps[y])) * stride + start;
+        const Quad miss = values[y] - as_quad(select(pairs(0xFF), as_pair(hn::ShiftRight<8>(as_bits(even))), odd));
         misses[y] = as_quad(hn::Abs(hn::BitCast(hn::ScalableTag<std::int8_t>(), miss)));
     }
     return dot(misses, misses);
@@ -166,8 +176,7 @@ HWY_INLINE Bc4Block encode_six_values(const BytePlane& values) {
         lowered[y] = hn::IfThenZeroElse(values[y] == quads(255), values[y]);
     }
     const Interval ramp = widened<5>({.low = range_of(raised).low, .high = range_of(lowered).high});
-    BytePlane inner;
-    for (std::size_t y = 0; y < 4; ++y) inner[y] = hn::Clamp(values[y], ramp.low, ramp.high);
+    const BytePlane inner = clamped(values, ramp);
     BytePlane steps = place<5>(inner, ramp);
     const Int error = measure<5>(inner, ramp, steps);
     for (std::size_t y = 0; y < 4; ++y) {
@@ -190,10 +199,10 @@ HWY_NOINLINE inline Bc4Block search_bc4(const BytePlane& values) {
         for (const Quad high : {range.high, range.high - sixteenth, hn::SaturatedAdd(range.high, sixteenth),
                                 hn::SaturatedAdd(range.high, eighth)}) {
             const Interval start = allowed_ramp({.low = low, .high = high}, range);
-            const BytePlane steps = place<7>(values, start);
+            const BytePlane steps = place<7>(clamped(values, start), start);
             best.keep_better(pack_eight_values(values, start, steps));
             const Interval ramp = allowed_ramp(refit(values, steps), range);
-            best.keep_better(pack_eight_values(values, ramp, place<7>(values, ramp)));
+            best.keep_better(pack_eight_values(values, ramp, place<7>(clamped(values, ramp), ramp)));
         }
     }
     return best;
