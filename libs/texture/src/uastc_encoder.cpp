@@ -33,6 +33,7 @@ constexpr std::array normal_polish{PolishPass{.effort = {.starts = 3, .exhaustiv
 constexpr SearchPreset normal{.effort = {.exhaustive = true},
                               .other_lines = {.floor = 0, .ratio = 2},
                               .dual_plane = {.floor = 0, .ratio = 1.5f},
+                              .dual_plane_trials = 2,
                               .subset_passes = normal_subsets,
                               .polish_passes = normal_polish};
 

@@ -181,7 +181,7 @@ TEST(BlockEncoder, GivesTheSameBytesOnEveryMachine) {
     std::vector<std::byte> all;
     for_each_encoder(
         [&](const Codec& codec, Quality quality) { all.append_range(encode(codec, picture.view(), quality).blocks); });
-    EXPECT_EQ(to_string(hash_bytes(all)), "e114e3851c97412665e2919cdac08762");
+    EXPECT_EQ(to_string(hash_bytes(all)), "70a071a8b0e5e778c96803e4b1e0dab4");
 }
 
 TEST(BlockEncoder, EncodesABlockAloneAsItDoesAmongOthers) {

@@ -142,7 +142,8 @@ public:
     static constexpr const auto& two_subsets = partitions_of<ktx::uastc_two_subsets, ktx::uastc_joined_subsets>;
     static constexpr const auto& three_subsets = partitions_of<ktx::uastc_three_subsets>;
 
-    /// Most desktops draw UASTC as BC7, so `for_bc7` adds half of that loss to each trial's error.
+    /// Most desktops draw UASTC as BC7, so `for_bc7` adds half of that loss to each trial's error. With two planes it
+    /// adds an eighth: more turns smooth ramps to other modes, and gains nothing on real textures.
     UastcModes(bool gray, bool for_bc7) : gray_(gray), for_bc7_(for_bc7) {}
 
     [[nodiscard]] Menu menu() const {
@@ -217,7 +218,8 @@ private:
         if (!for_bc7_) return ints(0);
         Real loss = reals(0);
         for (const Ends<4>& ends : lines) loss += bc7_loss(mode, ends);
-        return truncate(loss * reals(8 / static_cast<float>(lines.size())));
+        const float texels = (mode.planes == 2 ? 2.0f : 8.0f) / static_cast<float>(lines.size());
+        return truncate(loss * reals(texels));
     }
 
     bool gray_;
