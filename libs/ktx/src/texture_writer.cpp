@@ -171,6 +171,9 @@ SharedBytes write_supercompressed(const Layout& layout, std::span<const Bytes> l
                                   std::span<const std::byte> global_data) {
     const bool etc1s = is_etc1s(layout.format);
     Bytes file = file_start(layout, etc1s ? Supercompression::basis_lz : Supercompression::zstd, global_data);
+    std::size_t size = file.size();
+    for (const Bytes& level : levels) size += level.size();
+    file.reserve(size);
     for (std::uint32_t level = layout.levels; level-- > 0;) {
         set_level_entry(file.data(), level,
                         {.offset = file.size(),

@@ -143,6 +143,7 @@ private:
             convert_texels(from, source.data(), count, to == Storage::srgb_bytes ? to : Storage::linear_bytes,
                            texels.data());
         }
+        if (recipe_.encodes_to_srgb()) encode_to_srgb(view_as<std::uint32_t>(texels));
         survey.include(condition_bytes(view_as<std::uint32_t>(texels), recipe_.conditioning));
         if (to == Storage::normal_bytes) survey.include(condition_normals(view_as<std::uint32_t>(texels)));
         return survey;

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "etc1s/band_coder.hpp"
+#include "etc1s/cutout.hpp"
 #include "etc1s/endpoints.hpp"
 #include "etc1s/selectors.hpp"
 #include "galley/core/codes.hpp"
@@ -23,6 +24,9 @@ using namespace etc1s;
 /// A new selector has its place in the codebook to pay for, and a long code.
 constexpr double bits_worth_a_selector = 48;
 
+/// Room for those that are added after the last round.
+constexpr std::size_t reserved_entries = 2 + grey_endpoint_count;
+
 /// What the options come to.
 struct Plan {
     Plan(const Etc1sOptions& options, std::size_t blocks) {
@@ -32,8 +36,8 @@ struct Plan {
             return std::ldexp(1 + doublings - std::floor(doublings), static_cast<int>(std::floor(doublings)));
         };
         const auto entries = [&](double usual) {
-            return std::min(
-                {static_cast<std::size_t>(usual * doubling_every(50)), blocks + 8, ktx::max_etc1s_codebook - 2});
+            return std::min({static_cast<std::size_t>(usual * doubling_every(50)), blocks + 8,
+                             ktx::max_etc1s_codebook - reserved_entries});
         };
         endpoints = entries(2400);
         selectors = entries(2600);
@@ -73,9 +77,9 @@ Tally code_bands(const Round& round, std::span<const Band> bands, Coding& coding
     return total;
 }
 
-/// Over the top left `width` x `height` texels of a block.
-std::uint64_t block_error(const Band& band, std::size_t index, const Coding& coding, std::size_t width = 4,
-                          std::size_t height = 4) {
+/// Over the texels that lie inside the image.
+std::uint64_t block_error(const Band& band, std::size_t index, const Coding& coding) {
+    const auto [width, height] = band.extent_of(index);
     const ktx::Etc1sBlock block = coding.blocks[band.first + index];
     const ktx::Etc1sEndpoint& endpoint = coding.endpoints[block.endpoint].value;
     const ktx::Etc1sSelector selector = coding.selectors[block.selector];
@@ -115,11 +119,8 @@ std::uint64_t top_level_error(std::span<const Band> bands, const Coding& coding)
     tbb::parallel_for(std::size_t{0}, bands.size(), [&](std::size_t i) {
         const Band& band = bands[i];
         std::uint64_t error = 0;
-        for (std::size_t top = 0, index = 0; top < band.top_height; top += 4) {
-            for (std::size_t left = 0; left < band.top_width; left += 4) {
-                error += block_error(band, index++, coding, std::min<std::size_t>(4, band.top_width - left),
-                                     std::min<std::size_t>(4, band.top_height - top));
-            }
+        for (std::size_t index = 0; band.level == 0 && index < band.size(); ++index) {
+            error += block_error(band, index, coding);
         }
         total += error;
     });
@@ -146,6 +147,7 @@ Result<Coding> find_coding(std::span<const Band> bands, const Etc1sOptions& opti
         if (remaining != 0) replace_idle_selectors(*tally, bits_worth_a_selector * bit_price, coding);
     }
     make_extremes_exact(bands, coding);
+    if (options.alpha_cutoff != 0) keep_coverage(bands, options.alpha_cutoff, coding);
     prune_endpoints(coding);
     prune_selectors(coding);
     return coding;

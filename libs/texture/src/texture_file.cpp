@@ -3,11 +3,14 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <zstd.h>
 
+#include <cstring>
+
 #include "galley/texture/bc6h_encoder.hpp"
 #include "galley/texture/uastc_encoder.hpp"
 #include "mips/coverage.hpp"
 #include "rgb9e5.hpp"
 #include "run_apart.hpp"
+#include "uastc_reuse.hpp"
 
 namespace galley::texture {
 namespace {
@@ -19,12 +22,14 @@ std::span<const float> floats_in(const StripTexels& strip) {
     return {reinterpret_cast<const float*>(strip.bytes.data()), strip.bytes.size() / sizeof(float)};
 }
 
-Etc1sOptions etc1s_options(const TextureSettings& settings) {
+Etc1sOptions etc1s_options(const Recipe& recipe) {
+    const TextureSettings& settings = recipe.settings;
     using enum Etc1sMetric;
     constexpr std::array metric_of_usage{color, normal, data, data, color};
     return {.quality = settings.etc1s_quality,
             .effort = settings.quality,
-            .metric = metric_of_usage[std::to_underlying(settings.usage)]};
+            .metric = metric_of_usage[std::to_underlying(settings.usage)],
+            .alpha_cutoff = recipe.conditioning.cutoff};
 }
 
 UastcOptions uastc_options(const Recipe& recipe) {
@@ -34,35 +39,47 @@ UastcOptions uastc_options(const Recipe& recipe) {
     return options;
 }
 
-Bytes zstd_frame(std::span<const std::byte> bytes, Quality quality) {
-    constexpr std::array zstd_levels{1, 6, 15};
-    Bytes frame(ZSTD_compressBound(bytes.size()));
-    const std::size_t size =
-        ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), zstd_levels[std::to_underlying(quality)]);
-    // With this much room, it can only have run out of memory.
-    if (ZSTD_isError(size) != 0) throw std::bad_alloc();
-    return {frame.begin(), frame.begin() + static_cast<std::ptrdiff_t>(size)};
+std::uint64_t encode_compressible_uastc(const PixelView& pixels, const UastcOptions& options,
+                                        std::span<std::byte> blocks) {
+    const std::uint64_t error = encode_uastc(pixels, options, blocks);
+    if (options.quality != Quality::normal) return error;
+    // A mask's texels are grey, and its error is that of one channel.
+    return error + reuse_uastc_blocks(pixels, blocks) / (options.channels == UastcChannels::red ? 3 : 1);
 }
 
-SharedBytes with_zstd(const ktx::Writer& blocks, const ktx::Layout& layout, Quality quality) {
+/// Each frame is written to a place of its own, and then they close up.
+Bytes zstd_frames(std::span<const std::byte> bytes, Quality quality) {
+    constexpr std::array efforts{1, 6, 15};
+    const std::size_t room = ZSTD_compressBound(std::min(bytes.size(), zstd_frame_bytes));
+    std::vector<std::size_t> sizes((bytes.size() + zstd_frame_bytes - 1) / zstd_frame_bytes);
+    Bytes frames(sizes.size() * room);
+    tbb::parallel_for(std::size_t{0}, sizes.size(), [&](std::size_t i) {
+        const std::span rest = bytes.subspan(i * zstd_frame_bytes);
+        sizes[i] = ZSTD_compress(&frames[i * room], room, rest.data(), std::min(rest.size(), zstd_frame_bytes),
+                                 efforts[std::to_underlying(quality)]);
+        // With this much room, it can only have run out of memory.
+        if (ZSTD_isError(sizes[i]) != 0) throw std::bad_alloc();
+    });
+    std::size_t end = 0;
+    for (std::size_t i = 0; i < sizes.size(); end += sizes[i++])
+        std::memmove(&frames[end], &frames[i * room], sizes[i]);
+    frames.resize(end);
+    return frames;
+}
+
+std::vector<Bytes> zstd_levels(const ktx::Writer& blocks, const ktx::Layout& layout, Quality quality) {
     std::vector<Bytes> levels(layout.levels);
     tbb::parallel_for(0u, layout.levels, [&](std::uint32_t level) {
-        const std::span bytes(blocks.image(level).data(), layout.image_bytes(level) * layout.images());
-        std::vector<Bytes> frames((bytes.size() + zstd_frame_bytes - 1) / zstd_frame_bytes);
-        tbb::parallel_for(std::size_t{0}, frames.size(), [&](std::size_t i) {
-            const std::span rest = bytes.subspan(i * zstd_frame_bytes);
-            frames[i] = zstd_frame(rest.first(std::min(rest.size(), zstd_frame_bytes)), quality);
-        });
-        for (const Bytes& frame : frames) levels[level].append_range(frame);
+        levels[level] = zstd_frames({blocks.image(level).data(), layout.image_bytes(level) * layout.images()}, quality);
     });
-    return ktx::write_supercompressed(layout, levels);
+    return levels;
 }
 
 }  // namespace
 
 TextureFile::TextureFile(const Recipe& recipe) : recipe_(recipe) {
     if (recipe.encoding == Encoding::etc1s) {
-        etc1s_.emplace(recipe.layout, etc1s_options(recipe.settings));
+        etc1s_.emplace(recipe.layout, etc1s_options(recipe));
     } else {
         writer_.emplace(recipe.layout);
     }
@@ -107,7 +124,7 @@ std::uint64_t TextureFile::encode(const StripTexels& strip, const PixelView& pix
         case Encoding::astc:
             return encode_astc_4x4(pixels, uastc_options(recipe_), blocks);
         case Encoding::uastc:
-            return encode_uastc(pixels, uastc_options(recipe_), blocks);
+            return encode_compressible_uastc(pixels, uastc_options(recipe_), blocks);
         default:
             std::ranges::copy(strip.bytes, blocks.begin());
             return 0;
@@ -125,7 +142,10 @@ Result<CookedTexture> TextureFile::finish(const Survey& survey, const std::stop_
         if (cooked.layout.channels == ktx::BasisChannels::rgba && survey.least_alpha == 255) {
             cooked.layout.channels = ktx::BasisChannels::rgb;
         }
-        run_apart([&] { cooked.ktx2 = with_zstd(*writer_, cooked.layout, recipe_.settings.quality); });
+        std::vector<Bytes> levels;
+        run_apart([&] { levels = zstd_levels(*writer_, cooked.layout, recipe_.settings.quality); });
+        writer_.reset();
+        cooked.ktx2 = ktx::write_supercompressed(cooked.layout, levels);
     } else if (writer_) {
         cooked.ktx2 = std::move(*writer_).finish();
     }
@@ -135,10 +155,10 @@ Result<CookedTexture> TextureFile::finish(const Survey& survey, const std::stop_
 
 std::uint64_t TextureFile::estimate_peak_bytes(const Recipe& recipe) {
     if (recipe.encoding == Encoding::etc1s) {
-        return Etc1sEncoder::estimate_peak_bytes(recipe.layout, etc1s_options(recipe.settings));
+        return Etc1sEncoder::estimate_peak_bytes(recipe.layout, etc1s_options(recipe));
     }
-    // UASTC's blocks, their compressed levels and the file are all there at the end.
-    return recipe.layout.total_bytes() * (recipe.encoding == Encoding::uastc ? 3 : 1);
+    // UASTC's frames are there beside its blocks, and then beside the file.
+    return recipe.layout.total_bytes() * (recipe.encoding == Encoding::uastc ? 2 : 1);
 }
 
 }  // namespace galley::texture

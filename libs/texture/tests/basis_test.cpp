@@ -12,6 +12,7 @@
 #include "galley/testing/images.hpp"
 #include "galley/texture/cook_texture.hpp"
 #include "galley/texture/etc1s_encoder.hpp"
+#include "galley/texture/uastc_encoder.hpp"
 
 namespace galley::texture {
 namespace {
@@ -132,6 +133,28 @@ TEST(CookBasis, ALevelOfSeveralZstdFramesIsRead) {
     EXPECT_EQ(sampled(cooked), image);
 }
 
+/// Faint grain, with a stripe of noise that has most of the error.
+Image grainy_image() {
+    Image image = testing::noise_image(254, 130);
+    for (std::size_t at = 0; at < image.rgba.size(); ++at) {
+        if (at / 4 % 254 >= 8) image.rgba[at] = static_cast<std::uint8_t>(100 + image.rgba[at] % 3);
+        if (at % 4 == 3) image.rgba[at] = 255;
+    }
+    return image;
+}
+
+TEST(Uastc, GrainIsTradedForBytesAtHalfADecibelAtMost) {
+    const Image image = grainy_image();
+    Bytes blocks(16UZ * 64 * 33);
+    const auto own_error = static_cast<double>(
+        encode_uastc({.bytes = image.rgba, .width = 254, .height = 130, .stride_bytes = 4UZ * 254}, {}, blocks));
+    const CookedTexture cooked = cook(image, {.format = Encoding::uastc, .mips = false});
+    EXPECT_NEAR(cooked.psnr_db, psnr_db(sampled(cooked), image, 3), 1e-6);
+    EXPECT_GT(cooked.psnr_db, 10 * std::log10(255.0 * 255 * 254 * 130 * 3 / own_error) - 0.52);
+    EXPECT_LT(2 * cooked.ktx2.size(),
+              cook(image, {.format = Encoding::uastc, .quality = Quality::best, .mips = false}).ktx2.size());
+}
+
 TEST(Etc1s, QualityBuysFaithfulnessWithBytes) {
     const Image image = testing::photo_image(256, 256);
     CookedTexture last;
@@ -202,6 +225,9 @@ TEST(CookBasis, TheBytesDoNotDependOnThreadsOrInstructionSet) {
         hasher.add(hash_bytes(cook(photo, {.format = Encoding::etc1s, .etc1s_quality = 20}).ktx2));
         hasher.add(hash_bytes(cook(noise, {.usage = Usage::normal, .format = Encoding::etc1s}).ktx2));
         hasher.add(hash_bytes(cook(noise, {.format = Encoding::uastc}).ktx2));
+        hasher.add(
+            hash_bytes(cook(noise, {.format = Encoding::etc1s, .alpha = AlphaUse::cutout, .alpha_cutoff = 0.9f}).ktx2));
+        hasher.add(hash_bytes(cook(grainy_image(), {.format = Encoding::uastc}).ktx2));
         return hasher.finish();
     };
     const auto alone = tbb::task_arena(1).execute(cook_all);

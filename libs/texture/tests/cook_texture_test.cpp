@@ -210,6 +210,24 @@ TEST(Mips, ACutoutKeepsItsCoverage) {
     EXPECT_NEAR(coverage(smaller.level(0), 0.5f), coverage(leaves(256), 0.5f), 3);
 }
 
+TEST(Mips, AnEtc1sCutoutOfNoiseKeepsItsCoverageAtAnyQuality) {
+    const Image noise = testing::noise_image(250, 130);
+    for (const int quality : {1, 128}) {
+        for (const float cutoff : {0.1f, 0.3f, 0.5f, 0.9f}) {
+            const Cooked cooked = cook(noise, {.format = Encoding::etc1s,
+                                               .etc1s_quality = static_cast<std::uint8_t>(quality),
+                                               .alpha = AlphaUse::cutout,
+                                               .alpha_cutoff = cutoff});
+            const ktx::Texture bc7 = must(ktx::Texture::read_for({.bc7 = true}, cooked.ktx2));
+            for (std::uint32_t level = 0; level <= 3; ++level) {
+                SCOPED_TRACE(formatted("quality {}, cut-off {}, level {}", quality, cutoff, level));
+                EXPECT_NEAR(coverage(cooked.level(level), cutoff), coverage(noise, cutoff), level == 0 ? 1 : 2);
+                EXPECT_NEAR(coverage(must(decode_level(bc7, level)), cutoff), coverage(noise, cutoff), 2);
+            }
+        }
+    }
+}
+
 TEST(Mips, ASourcesOwnAreKept) {
     const Image top = testing::noise_image(64, 35);
     AlteredRows rows(top);
@@ -315,6 +333,22 @@ TEST(CookTexture, WhatAFormatCannotHoldIsReported) {
     EXPECT_EQ(cook(orange, {.usage = Usage::data, .format = Encoding::bc5}).codes(), dropped);
     EXPECT_EQ(cook(orange, {.usage = Usage::mask, .format = Encoding::bc4}).codes(), dropped);
     EXPECT_EQ(cook(testing::checker_image(4, 4), {.format = Encoding::bc4}).codes(), dropped);
+}
+
+TEST(CookTexture, AColorSpaceThatDoesNotSuitTheUsageIsReported) {
+    const Image grey = testing::solid_image(5, 3, {128, 128, 128, 128});
+    const auto cook_as = [&](ktx::Transfer transfer, Usage usage) {
+        AlteredRows rows(grey);
+        rows.described.transfer = transfer;
+        const Cooked cooked = cook_rows(rows, {.usage = usage, .format = Encoding::rgba8});
+        EXPECT_EQ(cooked.last_texel(), texel_of(cooked.level(0), 4, 2));
+        return std::pair(cooked.last_texel(), cooked.codes());
+    };
+    const std::string reported(codes::texture_color_space);
+    EXPECT_EQ(cook_as(ktx::Transfer::linear, Usage::color), std::pair(Rgba{188, 188, 188, 128}, reported));
+    EXPECT_EQ(cook_as(ktx::Transfer::srgb, Usage::data), std::pair(Rgba{128, 128, 128, 128}, reported));
+    EXPECT_EQ(cook_as(ktx::Transfer::srgb, Usage::color), std::pair(Rgba{128, 128, 128, 128}, std::string()));
+    EXPECT_EQ(cook_as(ktx::Transfer::linear, Usage::data), std::pair(Rgba{128, 128, 128, 128}, std::string()));
 }
 
 TEST(CookTexture, FloatsOutOfRangeAreClampedAndCounted) {

@@ -31,11 +31,10 @@ void add_slice(const ktx::Layout& layout, std::uint32_t level, const Plane* plan
                   .columns = static_cast<std::uint32_t>(columns),
                   .rows = static_cast<std::uint32_t>(std::min(band_rows, rows - row)),
                   .grey = grey,
-                  .planes = planes + row * columns * (grey ? 1 : 3)};
-        if (level == 0) {
-            band.top_width = layout.width;
-            band.top_height = std::min(4 * band.rows, static_cast<std::uint32_t>(layout.height - 4 * row));
-        }
+                  .planes = planes + row * columns * (grey ? 1 : 3),
+                  .level = level,
+                  .width = layout.level_width(level)};
+        band.height = std::min(4 * band.rows, static_cast<std::uint32_t>(layout.level_height(level) - 4 * row));
         bands.push_back(band);
     }
 }

@@ -1,6 +1,7 @@
 // A texture's texels as the ETC1S encoder keeps them, and the bands in which it works on them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -25,11 +26,17 @@ struct Band {
     /// Alpha, or red alone: one plane a block rather than three, and endpoints that are grey.
     bool grey = false;
     const Plane* planes = nullptr;
-    /// The texels of the top level that it covers. Zero for a mip.
-    std::uint32_t top_width = 0;
-    std::uint32_t top_height = 0;
+    std::uint32_t level = 0;
+    /// Of the texels that it covers.
+    std::uint32_t width = 0;
+    std::uint32_t height = 0;
 
     [[nodiscard]] std::size_t size() const { return std::size_t{columns} * rows; }
+    /// The width and height of the part of a block that lies inside its image.
+    [[nodiscard]] std::array<std::size_t, 2> extent_of(std::size_t block) const {
+        return {std::min<std::size_t>(4, width - block % columns * 4),
+                std::min<std::size_t>(4, height - block / columns * 4)};
+    }
     [[nodiscard]] const Plane& plane(std::size_t block, std::size_t channel) const {
         return planes[grey ? block : 3 * block + channel];
     }

@@ -80,9 +80,25 @@ void report_lost_channels(const Recipe& recipe, const Survey& survey, Diagnostic
     if (!is_opaque(survey) && recipe.conditioning.make_opaque && settings.alpha != AlphaUse::ignored) {
         lose("the image's alpha", "use bc7, or save the image without alpha");
     }
-    if (is_light(settings.usage) && recipe.texels.storage == Storage::linear_bytes && !recipe.source.is_float) {
+    if (recipe.source_storage == Storage::srgb_bytes && recipe.texels.storage == Storage::linear_bytes) {
         lose("a colour space, so the sRGB values will be sampled as if they were linear",
              "use bc7, or cook it as data");
+    }
+}
+
+void report_color_space(const Recipe& recipe, Diagnostics& diagnostics) {
+    const Usage usage = recipe.settings.usage;
+    if (recipe.encodes_to_srgb()) {
+        warn(diagnostics, codes::texture_color_space,
+             "the image says that it is linear but is used as {}, so it was converted to sRGB; if it now looks too "
+             "bright, save it as sRGB",
+             to_string(usage));
+    } else if (recipe.source.transfer == ktx::Transfer::srgb && !is_light(usage)) {
+        warn(
+            diagnostics, codes::texture_color_space,
+            "the image says that it is sRGB but is used as {}, so its stored values were taken as they are; save it as "
+            "linear",
+            to_string(usage));
     }
 }
 
@@ -157,6 +173,7 @@ bool Recipe::drops_channels(const Survey& survey) const {
 
 void Recipe::report(const Survey& survey, Diagnostics& diagnostics) const {
     report_lost_channels(*this, survey, diagnostics);
+    report_color_space(*this, diagnostics);
     std::uint64_t texel_count = 0;
     for (std::uint32_t level = 0; level < (keeps_mips ? source.levels : 1); ++level) {
         texel_count += std::uint64_t{ktx::level_side(source.width, level)} * ktx::level_side(source.height, level) *

@@ -24,6 +24,11 @@ struct Recipe {
     /// For a recipe that `keeps_mips`: one that cooks a level of the source as an image of its own.
     [[nodiscard]] Recipe only_level(std::uint32_t level) const;
 
+    /// Whether the source's bytes are linear, and those that are stored sRGB.
+    [[nodiscard]] bool encodes_to_srgb() const {
+        return source_storage == Storage::linear_bytes && texels.storage == Storage::srgb_bytes;
+    }
+
     /// The levels that are made, counting from the source's own size.
     [[nodiscard]] std::uint32_t level_count() const { return skipped_levels + layout.levels; }
 

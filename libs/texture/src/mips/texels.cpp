@@ -1,6 +1,7 @@
 #include "mips/texels.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "mips/texels.cpp"
@@ -351,6 +352,15 @@ Survey condition_normals(std::span<std::uint32_t> rgba) {
 
 void convert_texels(Storage from, const std::byte* source, std::size_t count, Storage to, std::byte* target) {
     HWY_DYNAMIC_DISPATCH(convert_texel_run)(from, source, count, to, target);
+}
+
+void encode_to_srgb(std::span<std::uint32_t> rgba) {
+    // Converting writes whole vectors, so it takes a copy with room for them.
+    std::vector<std::uint32_t> texels(rgba.size() + slack_texels);
+    std::ranges::copy(rgba, texels.begin());
+    auto* const bytes = reinterpret_cast<std::byte*>(texels.data());
+    convert_texels(Storage::linear_bytes, bytes, rgba.size(), Storage::srgb_bytes, bytes);
+    std::ranges::copy(std::span(texels).first(rgba.size()), rgba.begin());
 }
 
 void store_planes(const TexelFormat& format, const PlaneRow& planes, std::size_t width, std::byte* texels) {

@@ -65,6 +65,8 @@ struct Conditioning {
 /// Clamps float texels from 0 to the ceiling, with 0 for what is not a number, and picks the grey channel.
 [[nodiscard]] Survey condition_floats(std::span<float> rgba, const Conditioning& conditioning);
 [[nodiscard]] Survey condition_bytes(std::span<std::uint32_t> rgba, const Conditioning& conditioning);
+/// From linear bytes. Alpha stays.
+void encode_to_srgb(std::span<std::uint32_t> rgba);
 /// Leaves alone the vectors that are as near to unit length as bytes allow. A blue of zero, which no tangent-space
 /// normal has, marks a map that stores only X and Y.
 [[nodiscard]] Survey condition_normals(std::span<std::uint32_t> rgba);

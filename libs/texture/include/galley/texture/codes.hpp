@@ -11,6 +11,8 @@ inline constexpr std::string_view texture_channels_dropped = "texture.channels-d
 inline constexpr std::string_view texture_clamped = "texture.clamped";
 /// A warning: many normals point into the surface, so this is no tangent-space normal map.
 inline constexpr std::string_view texture_not_tangent_space = "texture.not-tangent-space";
+/// A warning: a KTX2 source says that it is linear and is used as colour, or that it is sRGB and is used as data.
+inline constexpr std::string_view texture_color_space = "texture.color-space";
 /// A note: normals that were not of unit length were made so.
 inline constexpr std::string_view texture_renormalized = "texture.renormalized";
 /// A note: a mask was not grey, so it was cooked as data.

@@ -25,9 +25,9 @@ struct CookedTexture {
 };
 
 /// Decodes, filters and encodes an unread image in strips, so it is never whole in memory unless the format is ETC1S.
-/// Only the decoding is serial:
-/// the rest runs on the caller's oneTBB arena, in which many textures may cook at once. The bytes do not depend on the
-/// number of threads or the instruction set. Fails with the reader's errors, or with codes::cancelled.
+/// Only the decoding is serial: the rest runs on the caller's oneTBB arena, in which many textures may cook at once.
+/// The bytes do not depend on the number of threads or the instruction set. Fails with the reader's errors, or with
+/// codes::cancelled.
 [[nodiscard]] Result<CookedTexture> cook_texture(ktx::RowReader& rows, const TextureSettings& settings,
                                                  Diagnostics& diagnostics, const std::stop_token& stop = {});
 

@@ -28,6 +28,8 @@ struct Etc1sOptions {
     /// How many rounds of improvement to spend time on.
     Quality effort = Quality::normal;
     Etc1sMetric metric = Etc1sMetric::color;
+    /// If not zero, the texture is a cutout: each image keeps its share of texels with at least this alpha.
+    std::uint8_t alpha_cutoff = 0;
 };
 
 struct EncodedEtc1s {
