@@ -45,7 +45,7 @@ outside() {
 }
 
 only_the_runtimes_packages=()
-for package in TBB hwy draco simdjson nlohmann_json libjpeg-turbo OpenEXR assimp EnTT tomlplusplus VulkanHeaders CLI11 \
+for package in TBB draco simdjson nlohmann_json libjpeg-turbo OpenEXR assimp EnTT tomlplusplus VulkanHeaders CLI11 \
     CURL libuv glfw3 imgui GTest benchmark; do
     only_the_runtimes_packages+=("-DCMAKE_DISABLE_FIND_PACKAGE_$package=ON")
 done
@@ -139,7 +139,7 @@ package() {
     fi
 
     configure game "game build" -DCMAKE_PREFIX_PATH="$tree" "${only_the_runtimes_packages[@]}"
-    check_packages "game build" "galley glm meshoptimizer utf8proc zlib-ng zstd"
+    check_packages "game build" "galley glm hwy meshoptimizer utf8proc zlib-ng zstd"
     check_game "game build"
     refused_with "runtime needs zstd" cmake "game build" -DCMAKE_DISABLE_FIND_PACKAGE_zstd=ON
 
@@ -153,7 +153,7 @@ package() {
 
     PATH=$tree/bin:$PATH configure game/fetched subproject -DFETCHCONTENT_SOURCE_DIR_GALLEY="$checkout" \
         -DGALLEY_URL="$checkout" "${only_the_runtimes_packages[@]}"
-    check_packages subproject "flatbuffers glm meshoptimizer utf8proc zlib-ng zstd"
+    check_packages subproject "flatbuffers glm hwy meshoptimizer utf8proc zlib-ng zstd"
     check_no_leaks subproject
 }
 
