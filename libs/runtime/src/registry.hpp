@@ -1,5 +1,6 @@
-// The server's state, behind one lock. registry_requests.cpp has what any thread may do: holding, loading, reading and
-// taking a new manifest. registry_update.cpp has what the updating thread does: uploading, swapping and freeing.
+// The server's state, behind one lock. Any thread may find, hold and release assets (registry_holding.cpp), and read
+// them and take a new manifest (registry_loading.cpp). The updating thread uploads, swaps and frees
+// (registry_update.cpp).
 //
 // The lock is never held while the engine's code runs: source, executor, uploader or subscriber. Only the updating
 // thread vacates a slot or frees a version, so its pointers to them survive those gaps; what they say may not.
@@ -13,7 +14,6 @@
 #include <mutex>
 #include <vector>
 
-#include "galley/format/hash_index.hpp"
 #include "galley/runtime/server.hpp"
 #include "slots.hpp"
 #include "versions.hpp"
@@ -67,14 +67,21 @@ public:
 
 private:
     using Lock = std::unique_lock<std::mutex>;
+    using Use = Tenant::Use;
     using Clock = std::chrono::steady_clock;
-    /// For each kind. A load of the wrong kind gets a slot of its own, to fail in.
-    using Index = std::array<format::HashIndex<Slot*>, asset_kind_count>;
+
+    /// The lock is held for about a microsecond at a time, and going to sleep for it costs several.
+    [[nodiscard]] Lock locked() const {
+        Lock lock(mutex_, std::defer_lock);
+        relock(lock);
+        return lock;
+    }
+    static void relock(Lock& lock);
 
     template <class Work>
     static auto unlocked(Lock& lock, const Work& work) {
         lock.unlock();
-        const OnExit relock([&] { lock.lock(); });
+        const OnExit again([&] { relock(lock); });
         return work();
     }
 
@@ -96,7 +103,6 @@ private:
     [[nodiscard]] Slot& acquire_missing(AssetKind kind, const std::string& name, Priority priority);
     void share(Slot& slot, Priority priority);
     [[nodiscard]] AnyHandle hand_out(Slot& slot, Lock& lock);
-    [[nodiscard]] static const Slot* find_made(const Index& index, AssetId key);
     [[nodiscard]] Slot& slot_for_code(AssetKind kind, const std::string& name);
     void link_wanted_parts(Slot& slot);
     void unlink(Slot& slot, const std::vector<Slot*>& parts);
@@ -160,9 +166,9 @@ private:
     SnapshotPtr snapshot_;
     VersionStore versions_;
     SlotTable slots_;
-    Index by_id_;
+    SlotIndex by_id_;
     /// By the hash of the name: assets made in code, and names that the manifest lacks.
-    Index by_name_;
+    SlotIndex by_name_;
     std::uint64_t made_count_ = 0;
     Progress progress_;
 

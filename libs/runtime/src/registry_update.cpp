@@ -6,7 +6,6 @@
 namespace galley::runtime::detail {
 namespace {
 
-using Use = Tenant::Use;
 using Clock = std::chrono::steady_clock;
 
 Clock::time_point deadline_after(std::chrono::nanoseconds time) {
@@ -24,7 +23,7 @@ void Registry::update(std::chrono::nanoseconds budget) {
     if (updating_.exchange(true, std::memory_order_acquire)) return;
     const OnExit done([this] { updating_.store(false, std::memory_order_release); });
     const Clock::time_point deadline = deadline_after(budget);
-    Lock lock(mutex_);
+    Lock lock = locked();
     if (stopped_) return;
 
     // First, to make room on the GPU; last, once subscribers have let go of what was replaced.
@@ -40,7 +39,7 @@ void Registry::update(std::chrono::nanoseconds budget) {
 Result<> Registry::wait(const AnyHandle& handle, std::chrono::nanoseconds limit) {
     // The caller's handle may be one that a subscriber drops.
     const AnyHandle held = handle;  // NOLINT(performance-unnecessary-copy-initialization)
-    Lock lock(mutex_);
+    Lock lock = locked();
     const Slot* const slot = own_slot(held);
     if (!slot) return fail(codes::asset_no_handle, "cannot wait for an asset: the handle is not a live one");
     if (!update_until(slot, limit, lock)) {

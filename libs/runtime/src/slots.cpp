@@ -25,6 +25,19 @@ void Slot::begin_hold() {
     head->key.store(std::uint64_t{generation} << 32 | kind_bits | index, std::memory_order_release);
 }
 
+const Slot* SlotIndex::find_made(AssetId key) const {
+    for (const auto& of_kind : slots_) {
+        const Slot* const slot = of_kind.find(key.value);
+        if (slot != nullptr && slot->made_in_code) return slot;
+    }
+    return nullptr;
+}
+
+void SlotIndex::put(AssetId key, Slot& slot) {
+    if (Slot* const other = find(slot.kind, key)) erase(key, *other);
+    slots_[std::to_underlying(slot.kind)].insert(key.value, &slot);
+}
+
 SlotTable::SlotTable(Registry& registry) : registry_(&registry), first_generation_(arbitrary_generation()) {}
 
 Slot& SlotTable::occupy(AssetKind kind) {

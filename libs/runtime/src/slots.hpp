@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "galley/format/hash_index.hpp"
 #include "galley/runtime/handle.hpp"
 #include "versions.hpp"
 
@@ -77,6 +78,25 @@ struct Slot : Tenant {
     /// Makes it held, under a weak handle that no earlier tenancy had.
     void begin_hold();
     [[nodiscard]] bool has_generations_left() const { return generation != std::numeric_limits<std::uint32_t>::max(); }
+};
+
+/// Slots by their kind and a key. A load of the wrong kind gets a slot of its own, to fail in.
+class SlotIndex {
+public:
+    [[nodiscard]] Slot* find(AssetKind kind, AssetId key) const {
+        return slots_[std::to_underlying(kind)].find(key.value);
+    }
+    /// The asset made in code, of any kind, that has the key; or null.
+    [[nodiscard]] const Slot* find_made(AssetId key) const;
+
+    /// In place of any other.
+    void put(AssetId key, Slot& slot);
+    /// Another slot may have the key, and then stays: one was asked for by a name and one by an id, before a manifest
+    /// joined the two.
+    void erase(AssetId key, Slot& slot) { slots_[std::to_underlying(slot.kind)].erase(key.value, &slot); }
+
+private:
+    std::array<format::HashIndex<Slot*>, asset_kind_count> slots_;
 };
 
 /// Only `find` may be called without the registry's lock.
