@@ -5,8 +5,9 @@ find_package(draco CONFIG REQUIRED)
 find_package(meshoptimizer CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
+find_package(TBB CONFIG REQUIRED)
 target_link_libraries(galley_interchange PRIVATE draco::draco_static meshoptimizer::meshoptimizer simdjson::simdjson
-                                                 nlohmann_json::nlohmann_json)
+                                                 nlohmann_json::nlohmann_json TBB::tbb)
 # The loops that convert accessors are vectorised only at -O3.
 set_source_files_properties(src/gltf/accessors.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
@@ -40,7 +41,7 @@ endif()
 set_source_files_properties(src/classic/reader.cpp PROPERTIES
                             COMPILE_DEFINITIONS GALLEY_ASSIMP_WORKER="$<TARGET_FILE:galley-assimp>")
 
-galley_tests(interchange LIBRARIES draco::draco_static meshoptimizer::meshoptimizer)
+galley_tests(interchange LIBRARIES draco::draco_static meshoptimizer::meshoptimizer TBB::tbb)
 galley_benchmarks(interchange LIBRARIES simdjson::simdjson)
 if(GALLEY_TESTS)
     # Other people's encoders make the test images.

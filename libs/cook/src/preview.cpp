@@ -76,7 +76,10 @@ Result<Preview> cook_for_preview(const fs::path& input, Target target) {
 }
 
 Result<OriginalImage> read_original(const fs::path& cooked_folder, const format::ManifestEntry& texture) {
-    return Originals(cooked_folder).image_of(texture);
+    std::vector<Result<Original>> found = Originals(cooked_folder).images_of({&texture, 1});
+    GALLEY_TRY_ASSIGN(const Original original, std::move(found.front()));
+    GALLEY_TRY_ASSIGN(SharedBytes file, original.file.read());
+    return OriginalImage{.file = std::move(file), .hash = original.hash, .channel = original.channel};
 }
 
 }  // namespace galley::cook

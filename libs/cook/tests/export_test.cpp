@@ -4,6 +4,8 @@
 
 #include "galley/cook/export_codes.hpp"
 #include "galley/core/file.hpp"
+#include "galley/format/mesh.hpp"
+#include "galley/geometry/shapes.hpp"
 #include "galley/interchange/image_file.hpp"
 #include "galley/interchange/import.hpp"
 #include "galley/runtime/codes.hpp"
@@ -132,6 +134,15 @@ TEST_F(Export, GivesTheSameBytesFromASourceAFolderACookAndAPack) {
         EXPECT_EQ(must(run(input)).bytes, first.size());
         EXPECT_TRUE(scratch.read("exported.glb") == first) << input;
     }
+}
+
+TEST_F(Export, AMeshOfManyWindowsIsWhatWasCooked) {
+    GltfBuilder gltf;
+    gltf.add_node({{"mesh", gltf.add_mesh("Ball", geometry::uv_sphere(1, 100, 300))}});
+    art.write("Ball.glb", gltf.glb());
+    cook_now();
+    const format::Mesh mesh = must(format::Mesh::open(must(read_file(file_of("Ball.glb#mesh/Ball")))));
+    EXPECT_TRUE(exported(out).meshes.at(0).primitives.at(0).geometry == format::decode(mesh.primitives()[0]));
 }
 
 TEST_F(Export, TakesASourceImageOnlyWhileItIsWhatWasCooked) {

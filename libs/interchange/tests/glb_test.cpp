@@ -1,6 +1,9 @@
 // Writing GLB files, checked by importing them again.
 #include "galley/interchange/glb.hpp"
 
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
 #include <cstring>
 
 #include "galley/interchange/image_file.hpp"
@@ -198,6 +201,54 @@ TEST_F(Glb, BakeChartsTileAWholeMesh) {
     EXPECT_EQ(parts.at(0).geometry.uv_sets.at(0).at(5), unit_quad().uv_sets[0][3]);
     EXPECT_EQ(parts[0].geometry.uv_sets.at(1).at(5), atlas.coordinate(1, 2));
     EXPECT_EQ(parts.at(1).geometry.uv_sets.at(1).at(1), atlas.coordinate(2, 1));
+}
+
+TEST_F(Glb, ALargePrimitiveIsWrittenAWindowAtATimeWithTheSameBytesOnAnyNumberOfThreads) {
+    testing::Random random(3);
+    Primitive& strip = geometry() = {.uv_sets = {{}}, .influences = 4};
+    constexpr std::uint32_t count = 70'001;
+    for (std::uint32_t i = 0; i < count; ++i) {
+        strip.indices.insert(strip.indices.end(), {i, (i + 1) % count, (i + 7) % count});
+        strip.positions.emplace_back(random.real(-1, 1), random.real(-1, 1), i);
+        strip.uv_sets[0].emplace_back(random.real(0, 1), i);
+        strip.colors.emplace_back(1);
+        strip.joints.insert(strip.joints.end(), {static_cast<std::uint16_t>(i % 5), 0, 0, 0});
+        strip.weights.insert(strip.weights.end(), {1, 0, 0, 0});
+    }
+    for (int small = 0; small < 40; ++small) model.meshes[0].primitives.push_back({.geometry = unit_quad()});
+    EXPECT_TRUE(written_and_read().meshes.at(0).primitives.at(0).geometry == geometry());
+    EXPECT_EQ(json["accessors"][0]["max"][2], count - 1);
+
+    geometry().colors.back().x = 2;
+    for (const GlbOptions& options : {GlbOptions(), web}) {
+        const Bytes alone = tbb::task_arena(1).execute([&] { return must(write_glb(model, options, diagnostics)); });
+        const tbb::global_control many(tbb::global_control::max_allowed_parallelism, 8);
+        diagnostics.clear();
+        tbb::task_arena(8).execute(
+            [&] { must(save_glb(folder / "saved.glb", model, DeferredBulk::of(model), options, diagnostics)); });
+        EXPECT_TRUE(folder.read("saved.glb") == as_text(alone));
+        EXPECT_TRUE(reported(codes::model_approximated, "vertex colours were clamped"));
+    }
+}
+
+TEST_F(Glb, AnImageThatIsCopiedIsReadOnceAndIfThatFailsTheOldFileStays) {
+    model.images = {{.name = "Oak", .bytes = SharedBytes(must(write_png(ktx::Image::sized(2, 2))))}};
+    model.materials.emplace_back().map(MapSlot::base_color).emplace();
+    DeferredBulk bulk = DeferredBulk::of(model);
+    int reads = 0;
+    bulk.images[0].read = [&]() -> Result<SharedBytes> {
+        return ++reads == 1 ? Result<SharedBytes>(model.images[0].bytes) : fail(codes::model_malformed, "gone");
+    };
+    must(save_glb(folder / "saved.glb", model, bulk, {}, diagnostics));
+    const std::string file = folder.read("saved.glb");
+    EXPECT_TRUE(
+        failed_with(save_glb(folder / "saved.glb", model, bulk, {}, diagnostics), codes::model_malformed, "Oak"));
+    EXPECT_EQ(folder.read("saved.glb"), file);
+
+    const auto read = [&](FileRange range) {
+        return SharedBytes(nullptr, as_bytes(std::string_view(file).substr(range.offset, range.size)));
+    };
+    EXPECT_EQ(as_text(read(find_glb_images(read).at(0))), as_text(model.images[0].bytes));
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ namespace galley::cook {
 namespace fs = std::filesystem;
 namespace {
 
+using interchange::DeferredBulk;
 using interchange::GlbProfile;
 using interchange::SourceModel;
 
@@ -67,21 +68,36 @@ private:
     runtime::SnapshotPtr snapshot_;
 };
 
-Result<SourceModel> uncook(const runtime::SnapshotPtr& cooked, const runtime::Subject& subject, Uncooker out) {
+GlbProfile profile_of(const ExportOptions& options) {
+    return export_format_of(options.output) == ExportFormat::glb ? options.glb.profile : GlbProfile::plain;
+}
+
+Result<std::uint64_t> save_luscn(const fs::path& path, SourceModel& model, const DeferredBulk& bulk,
+                                 Diagnostics& diagnostics) {
+    GALLEY_TRY(bulk.read_into(model));
+    GALLEY_TRY_ASSIGN(const Bytes file, interchange::write_luscn(model, diagnostics));
+    GALLEY_TRY(write_file(path, file));
+    return file.size();
+}
+
+/// Gives the size of the file.
+Result<std::uint64_t> save(const runtime::SnapshotPtr& cooked, const runtime::Subject& subject,
+                           const Originals& originals, const ExportOptions& options, Diagnostics& diagnostics) {
+    const ExportFormat format = export_format_of(options.output).value_or(ExportFormat::glb);
+    std::uint64_t size = 0;
+    const auto write = [&](SourceModel& model, const DeferredBulk& bulk) -> Result<> {
+        GALLEY_TRY_ASSIGN(size, within(subject.name, format == ExportFormat::glb
+                                                         ? interchange::save_glb(options.output, model, bulk,
+                                                                                 options.glb, diagnostics)
+                                                         : save_luscn(options.output, model, bulk, diagnostics)));
+        return {};
+    };
     GALLEY_TRY_ASSIGN(runtime::SnapshotPtr light, WithoutTexels::of(cooked));
     GALLEY_TRY_ASSIGN(runtime::Server server,
                       runtime::Server::open({.source = std::make_shared<FixedSource>(std::move(light))}));
+    Uncooker out(format, ImageList(*cooked, originals, profile_of(options), diagnostics), write, diagnostics);
     GALLEY_TRY((subject.kind == AssetKind::scene ? uncook_scene : uncook_model)(server, subject.name, out));
-    return std::move(out).finish();
-}
-
-Result<Bytes> make_file(const runtime::SnapshotPtr& cooked, const runtime::Subject& subject, Originals& originals,
-                        ExportFormat format, const interchange::GlbOptions& glb, Diagnostics& diagnostics) {
-    ImageList images(*cooked, originals, glb.profile, diagnostics);
-    GALLEY_TRY_ASSIGN(const SourceModel model,
-                      uncook(cooked, subject, Uncooker(format, std::move(images), diagnostics)));
-    return within(subject.name, format == ExportFormat::glb ? interchange::write_glb(model, glb, diagnostics)
-                                                            : interchange::write_luscn(model, diagnostics));
+    return size;
 }
 
 }  // namespace
@@ -93,12 +109,11 @@ std::optional<ExportFormat> export_format_of(const fs::path& file) {
 }
 
 Result<ExportReport> export_asset(const ExportOptions& options, Diagnostics& diagnostics) {
-    const std::optional<ExportFormat> format = export_format_of(options.output);
-    if (!format) return fail(codes::export_bad_output, "{} must be named .glb or .luscn", options.output.string());
-    const interchange::GlbOptions glb = format == ExportFormat::glb ? options.glb : interchange::GlbOptions();
-
-    GALLEY_TRY_ASSIGN(const Preview preview,
-                      cook_for_preview(options.input, glb.profile == GlbProfile::web ? Target::web : Target::desktop));
+    if (!export_format_of(options.output)) {
+        return fail(codes::export_bad_output, "{} must be named .glb or .luscn", options.output.string());
+    }
+    const Target target = profile_of(options) == GlbProfile::web ? Target::web : Target::desktop;
+    GALLEY_TRY_ASSIGN(const Preview preview, cook_for_preview(options.input, target));
     diagnostics.append_range(preview.diagnostics);
     GALLEY_TRY_ASSIGN(const runtime::SnapshotPtr cooked, runtime::source_at(preview.folder)->snapshot());
     if (cooked->patch()) {
@@ -109,22 +124,21 @@ Result<ExportReport> export_asset(const ExportOptions& options, Diagnostics& dia
         const runtime::Subject subject,
         within(options.input.string(),
                runtime::choose_subject(cooked->manifest(), options.asset.empty() ? preview.asset : options.asset)));
-    Originals originals(preview.folder);
+    const Originals originals(preview.folder);
     if (std::error_code error; fs::equivalent(options.output, originals.file_of(subject.id), error)) {
         return fail(codes::export_bad_output, "{} is the source of what is exported; choose another name",
                     options.output.string());
     }
 
     Diagnostics told;
-    const Result<Bytes> file = make_file(cooked, subject, originals, *format, glb, told);
+    const Result<std::uint64_t> size = save(cooked, subject, originals, options, told);
     for (Diagnostic& diagnostic : told) {
         if (diagnostic.source.empty()) diagnostic.source = subject.name;
         // Engines make the mips of a PNG again, and the cook has told of any other part of an image that it left.
         if (diagnostic.code != galley::codes::image_part_dropped) diagnostics.push_back(std::move(diagnostic));
     }
-    if (!file) return std::unexpected(file.error());
-    GALLEY_TRY(write_file(options.output, *file));
-    return ExportReport{.asset = subject.name, .bytes = file->size()};
+    GALLEY_TRY(size);
+    return ExportReport{.asset = subject.name, .bytes = *size};
 }
 
 }  // namespace galley::cook

@@ -1,5 +1,7 @@
 #include "export/uncook.hpp"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 
 #include "galley/animation/decode_clip.hpp"
@@ -11,18 +13,66 @@ using interchange::SourceMesh;
 using interchange::SourceModel;
 using interchange::SourcePrimitive;
 
-Result<std::uint32_t> Uncooker::add_mesh(const runtime::ModelMesh& mesh, SourceMesh labels) {
+namespace {
+
+/// Of the full level of detail.
+Primitive decode_window(format::MeshPrimitive cooked, const interchange::PrimitiveWindow& window) {
+    const auto skip = [&](format::Stream& stream) {
+        stream.bytes = stream.bytes.subspan(std::size_t{window.first_vertex} * stream.stride());
+    };
+    for (format::Stream* const stream : {&cooked.positions, &cooked.normals, &cooked.tangents, &cooked.colors,
+                                         &cooked.influences, &cooked.morphs.starts}) {
+        skip(*stream);
+    }
+    std::ranges::for_each(cooked.uv_sets, skip);
+    cooked.levels.front() = {.first_index = cooked.levels.front().first_index + window.first_index,
+                             .index_count = window.index_count,
+                             .vertex_count = window.vertex_count};
+    return format::decode(cooked);
+}
+
+interchange::DeferredPrimitive deferred(const format::MeshPrimitive& cooked, std::size_t morph_targets) {
+    return {.vertex_count = cooked.levels.front().vertex_count,
+            .index_count = cooked.levels.front().index_count,
+            .bounds = cooked.bounds,
+            .read = [&cooked, morph_targets](const interchange::PrimitiveWindow& window) {
+                Primitive primitive = decode_window(cooked, window);
+                primitive.morph_targets.resize(morph_targets);
+                return primitive;
+            }};
+}
+
+Result<> add_clips(const runtime::Model& loaded, std::span<const format::ModelClip> labels, Uncooker& out) {
+    if (labels.empty()) return {};
+    GALLEY_TRY_ASSIGN(const animation::Rig rig, animation::Rig::create(loaded.data));
+    std::vector<Result<KeyframeClip>> clips(labels.size());
+    tbb::parallel_for(std::size_t{0}, clips.size(),
+                      [&](std::size_t i) { clips[i] = animation::decode_clip(rig, loaded.clips[i]->data); });
+    for (std::size_t i = 0; i < clips.size(); ++i) {
+        GALLEY_TRY_ASSIGN(KeyframeClip clip, within(labels[i].name, std::move(clips[i])));
+        out.add_clip({.name = labels[i].name, .channels = std::move(clip.channels), .extras = labels[i].extras});
+    }
+    return {};
+}
+
+}  // namespace
+
+std::uint32_t Uncooker::add_mesh(const runtime::ModelMesh& mesh, SourceMesh labels) {
     const std::span<const format::MeshPrimitive> primitives = mesh.mesh->data.primitives();
     const bool has_variants = mesh.all_materials.size() > primitives.size();
     labels.morph_target_names.resize(
         std::max<std::size_t>(labels.morph_target_names.size(), mesh.mesh->data.morph_target_count()));
+    std::vector<interchange::DeferredPrimitive> bulk;
     for (std::size_t index = 0; index < primitives.size(); ++index) {
-        if (primitives[index].levels.front().index_count == 0) continue;
-        SourcePrimitive& primitive = labels.primitives.emplace_back(format::decode(primitives[index]));
-        primitive.geometry.morph_targets.resize(labels.morph_target_names.size());
-        GALLEY_TRY_ASSIGN(primitive.material, add_material(mesh.materials()[index]));
+        const format::MeshPrimitive& cooked = primitives[index];
+        if (cooked.levels.front().index_count == 0) continue;
+        bulk.push_back(deferred(cooked, labels.morph_target_names.size()));
+        SourcePrimitive& primitive = labels.primitives.emplace_back();
+        primitive.geometry = {.topology = cooked.topology, .influences = cooked.influences.components};
+        primitive.geometry.uv_sets.resize(cooked.uv_sets.size());
+        primitive.material = add_material(mesh.materials()[index]);
         for (std::uint32_t variant = 0; has_variants && variant < model_.variants.size(); ++variant) {
-            GALLEY_TRY_ASSIGN(primitive.variant_materials.emplace_back(), add_material(mesh.materials(variant)[index]));
+            primitive.variant_materials.push_back(add_material(mesh.materials(variant)[index]));
         }
     }
     if (labels.primitives.empty()) {
@@ -30,6 +80,7 @@ Result<std::uint32_t> Uncooker::add_mesh(const runtime::ModelMesh& mesh, SourceM
         return no_index;
     }
     model_.meshes.push_back(std::move(labels));
+    bulk_.meshes.push_back(std::move(bulk));
     return static_cast<std::uint32_t>(model_.meshes.size() - 1);
 }
 
@@ -57,17 +108,15 @@ void Uncooker::add_clip(KeyframeClip clip) {
     if (!clip.channels.empty()) model_.clips.push_back(std::move(clip));
 }
 
-Result<> Uncooker::set_environment(const BasicEnvironment<AssetId>& environment) {
+void Uncooker::set_environment(const BasicEnvironment<AssetId>& environment) {
     model_.environment.color = environment.color;
     // The GLB writer has no use for the image, and reports the loss by the colour.
-    if (environment.image && format_ == ExportFormat::luscn) {
-        GALLEY_TRY_ASSIGN(model_.environment.image, images_.add_environment(*environment.image));
-    }
-    return {};
+    if (format_ == ExportFormat::luscn) environment_image_ = environment.image;
 }
 
-Result<SourceModel> Uncooker::finish() && {
-    GALLEY_TRY_ASSIGN(model_.images, std::move(images_).finish());
+Result<> Uncooker::finish() {
+    GALLEY_TRY(convert_materials());
+    GALLEY_TRY(std::move(images_).finish(model_.images, bulk_.images));
     if (model_.default_scene >= model_.scenes.size()) {
         model_.default_scene = static_cast<std::uint32_t>(model_.scenes.size());
         interchange::SourceScene& everything = model_.scenes.emplace_back();
@@ -75,22 +124,39 @@ Result<SourceModel> Uncooker::finish() && {
             if (model_.nodes[node].parent == no_index) everything.roots.push_back(node);
         }
     }
-    return std::move(model_);
+    return save_(model_, bulk_);
 }
 
-Result<std::uint32_t> Uncooker::add_material(const runtime::Material* material) {
+std::uint32_t Uncooker::add_material(const runtime::Material* material) {
     if (!material) return no_index;
-    const auto [entry, is_new] = materials_.try_emplace(material, static_cast<std::uint32_t>(model_.materials.size()));
-    if (!is_new) return entry->second;
-    const format::Material& cooked = material->data;
-    interchange::SourceMaterial source{.name = cooked.name, .parameters = cooked.parameters, .extras = cooked.extras};
-    for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
-        if (const auto& map = cooked.maps[slot]) {
-            GALLEY_TRY_ASSIGN(source.maps[slot], images_.add_map(*map, static_cast<MapSlot>(slot), cooked.parameters));
+    const auto [entry, is_new] = material_indices_.try_emplace(material, static_cast<std::uint32_t>(materials_.size()));
+    if (is_new) materials_.push_back(material);
+    return entry->second;
+}
+
+Result<> Uncooker::convert_materials() {
+    std::set<AssetId> textures;
+    if (environment_image_) textures.insert(*environment_image_);
+    for (const runtime::Material* const material : materials_) {
+        for (const auto& map : material->data.maps) {
+            if (map) textures.insert(map->texture);
         }
     }
-    model_.materials.push_back(std::move(source));
-    return entry->second;
+    GALLEY_TRY(images_.survey(textures));
+    model_.materials.reserve(materials_.size());
+    for (const runtime::Material* const material : materials_) {
+        const format::Material& cooked = material->data;
+        interchange::SourceMaterial source{
+            .name = cooked.name, .parameters = cooked.parameters, .extras = cooked.extras};
+        for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
+            const auto& map = cooked.maps[slot];
+            if (!map) continue;
+            GALLEY_TRY_ASSIGN(source.maps[slot], images_.add_map(*map, static_cast<MapSlot>(slot), cooked.parameters));
+        }
+        model_.materials.push_back(std::move(source));
+    }
+    if (environment_image_) model_.environment.image = images_.add_environment(*environment_image_);
+    return {};
 }
 
 SourceMesh labels_of(const format::Model& model, std::size_t mesh) {
@@ -120,20 +186,15 @@ Result<> uncook_model(runtime::Server& server, std::string_view name, Uncooker& 
 
     std::vector<std::uint32_t> meshes(loaded->meshes.size());
     for (std::size_t index = 0; index < meshes.size(); ++index) {
-        GALLEY_TRY_ASSIGN(meshes[index], out.add_mesh(loaded->meshes[index], labels_of(loaded->data, index)));
+        meshes[index] = out.add_mesh(loaded->meshes[index], labels_of(loaded->data, index));
     }
     for (Node& node : model.nodes) {
         if (node.mesh != no_index) node.mesh = meshes[node.mesh];
         out.fit_to_mesh(node);
     }
-    GALLEY_TRY_ASSIGN(const animation::Rig rig, animation::Rig::create(loaded->data));
-    for (std::size_t index = 0; index < cooked.clips.size(); ++index) {
-        const format::ModelClip& labels = cooked.clips[index];
-        GALLEY_TRY_ASSIGN(KeyframeClip clip,
-                          within(labels.name, animation::decode_clip(rig, loaded->clips[index]->data)));
-        out.add_clip({.name = labels.name, .channels = std::move(clip.channels), .extras = labels.extras});
-    }
-    return out.set_environment(cooked.environment);
+    GALLEY_TRY(add_clips(*loaded.get(), cooked.clips, out));
+    out.set_environment(cooked.environment);
+    return out.finish();
 }
 
 }  // namespace galley::cook

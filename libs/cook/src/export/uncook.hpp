@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <unordered_map>
 
 #include "export/image_list.hpp"
@@ -10,11 +11,14 @@
 
 namespace galley::cook {
 
+/// Writes a file. The bulk refers to assets that are loaded only until this returns.
+using Save = std::function<Result<>(interchange::SourceModel&, const interchange::DeferredBulk&)>;
+
 /// Gathers the parts that models and scenes have in common.
 class Uncooker {
 public:
-    Uncooker(ExportFormat format, ImageList images, Diagnostics& diagnostics)
-        : format_(format), images_(std::move(images)), diagnostics_(diagnostics) {}
+    Uncooker(ExportFormat format, ImageList images, Save save, Diagnostics& diagnostics)
+        : format_(format), images_(std::move(images)), save_(std::move(save)), diagnostics_(diagnostics) {}
 
     /// For the caller to add nodes, skins, lights, cameras and scenes to.
     [[nodiscard]] interchange::SourceModel& model() { return model_; }
@@ -23,7 +27,7 @@ public:
 
     /// Its full level of detail, with the name, extras and morph target names of `labels`. Gives its index, or no_index
     /// if it has nothing to draw. The model's variants must be set first.
-    [[nodiscard]] Result<std::uint32_t> add_mesh(const runtime::ModelMesh& mesh, interchange::SourceMesh labels);
+    [[nodiscard]] std::uint32_t add_mesh(const runtime::ModelMesh& mesh, interchange::SourceMesh labels);
 
     /// Takes from the node what its mesh has no use for, and gives it a weight for each morph target.
     void fit_to_mesh(Node& node) const;
@@ -31,24 +35,30 @@ public:
     /// Once the nodes are added. Channels that have nothing left to move are dropped.
     void add_clip(KeyframeClip clip);
 
-    [[nodiscard]] Result<> set_environment(const BasicEnvironment<AssetId>& environment);
+    void set_environment(const BasicEnvironment<AssetId>& environment);
 
-    [[nodiscard]] Result<interchange::SourceModel> finish() &&;
+    /// Converts the materials, and saves. The meshes and materials that were added must still be loaded.
+    [[nodiscard]] Result<> finish();
 
 private:
-    [[nodiscard]] Result<std::uint32_t> add_material(const runtime::Material* material);
+    [[nodiscard]] std::uint32_t add_material(const runtime::Material* material);
+    [[nodiscard]] Result<> convert_materials();
 
     ExportFormat format_;
     ImageList images_;
+    Save save_;
     Diagnostics& diagnostics_;
     interchange::SourceModel model_;
-    std::unordered_map<const runtime::Material*, std::uint32_t> materials_;
+    interchange::DeferredBulk bulk_;
+    std::vector<const runtime::Material*> materials_;
+    std::unordered_map<const runtime::Material*, std::uint32_t> material_indices_;
+    std::optional<AssetId> environment_image_;
 };
 
 /// The name, extras and morph target names that a model gives one of its meshes.
 [[nodiscard]] interchange::SourceMesh labels_of(const format::Model& model, std::size_t mesh);
 
-/// Each loads the named asset, and puts it into an empty Uncooker.
+/// Each loads the named asset, puts it into an empty Uncooker, and finishes that.
 [[nodiscard]] Result<> uncook_model(runtime::Server& server, std::string_view name, Uncooker& out);
 [[nodiscard]] Result<> uncook_scene(runtime::Server& server, std::string_view name, Uncooker& out);
 

@@ -37,12 +37,12 @@ public:
     Result<> run() {
         for (const Entity entity : entities_) GALLEY_TRY(about(entity, add_node(entity)));
         for (const Entity entity : entities_) GALLEY_TRY(about(entity, add_clip(entity)));
-        GALLEY_TRY(add_environment());
+        add_environment();
         for (const auto& [what, loss] : losses_) {
             warn(out_.diagnostics(), codes::export_dropped, "entity {}{}: {}", scene_.address(loss.first),
                  loss.count > 1 ? formatted(" and {} more", loss.count - 1) : "", what);
         }
-        return {};
+        return out_.finish();
     }
 
 private:
@@ -106,7 +106,7 @@ private:
             return {};
         }
         if (!renderer.casts_shadow) lose(entity, "the file cannot say that its mesh casts no shadow");
-        GALLEY_TRY_ASSIGN(node.mesh, mesh_of(renderer));
+        node.mesh = mesh_of(renderer);
         if (const auto* const copies = find<scene::Copies>(entity)) node.instances = copies->transforms;
         if (const auto* const morph = find<scene::MorphWeights>(entity)) node.morph_weights = morph->weights;
         const auto* const skeleton = find<scene::Skeleton>(entity);
@@ -117,14 +117,14 @@ private:
         return {};
     }
 
-    Result<std::uint32_t> mesh_of(const scene::MeshRenderer& renderer) {
+    std::uint32_t mesh_of(const scene::MeshRenderer& renderer) {
         runtime::ModelMesh bound{.mesh = renderer.mesh.get()};
         for (const auto& material : renderer.materials) bound.all_materials.push_back(material.get());
         bound.all_materials.resize(bound.mesh->data.primitives().size());
         const auto [entry, is_new] = meshes_.try_emplace({bound.mesh, bound.all_materials});
         if (is_new) {
             const auto labels = labels_.try_emplace(renderer.mesh.id(), renderer.mesh.name()).first;
-            GALLEY_TRY_ASSIGN(entry->second, out_.add_mesh(bound, labels->second));
+            entry->second = out_.add_mesh(bound, labels->second);
         }
         return entry->second;
     }
@@ -162,9 +162,9 @@ private:
         return {};
     }
 
-    Result<> add_environment() {
+    void add_environment() {
         const Entity entity = scene_.first_with<scene::Environment>();
-        if (entity == entt::null) return {};
+        if (entity == entt::null) return;
         const scene::Environment& sky = *find<scene::Environment>(entity);
         if (out_.format() == ExportFormat::luscn && !sky.image && !is_uniform(sky)) {
             lose(entity, "its procedural sky became one of a single colour");
@@ -173,8 +173,11 @@ private:
             lose(entity, "its environment was written without its rotation");
         }
         const glm::vec3 color = sky.intensity * sky.tint;
-        if (!sky.image) return out_.set_environment({.color = color * mean_of_sky(sky)});
-        return out_.set_environment({.color = color, .image = sky.image.id()});
+        if (sky.image) {
+            out_.set_environment({.color = color, .image = sky.image.id()});
+        } else {
+            out_.set_environment({.color = color * mean_of_sky(sky)});
+        }
     }
 
     const scene::Scene& scene_;

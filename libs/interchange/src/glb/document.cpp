@@ -1,91 +1,51 @@
-#include <meshoptimizer.h>
+#include "glb/document.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <utility>
 
-#include "glb/writer.hpp"
-#include "gltf/accessors.hpp"
-
-namespace galley::interchange {
-namespace glb {
+namespace galley::interchange::glb {
 namespace {
-
-using gltf::Component;
 
 constexpr std::string_view meshopt = "EXT_meshopt_compression";
 
-Json accessor(std::uint32_t view, Component component, std::size_t width, std::size_t count) {
-    Json object = {
-        {"componentType", std::to_underlying(component)}, {"count", count}, {"type", width == 16 ? "MAT4" : "SCALAR"}};
-    if (width >= 2 && width <= 4) object["type"] = formatted("VEC{}", width);
-    if (view != no_index) object["bufferView"] = view;
-    return object;
-}
-
-void add_range(Json& accessor, std::span<const float> values, std::size_t width) {
-    std::vector<float> low(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(width));
-    std::vector<float> high = low;
-    for (std::size_t first = 0; first < values.size(); first += width) {
-        for (std::size_t i = 0; i < width; ++i) {
-            low[i] = std::min(low[i], values[first + i]);
-            high[i] = std::max(high[i], values[first + i]);
-        }
-    }
-    accessor["min"] = numbers(low);
-    accessor["max"] = numbers(high);
-}
-
-/// Rounds `values` to multiples of `step`, and returns them as meshopt's exponential filter takes them: a signed
-/// exponent of 8 bits above a mantissa of 24. A value too large for that takes a coarser step.
-std::vector<std::uint32_t> snap(std::span<float> values, float step) {
-    const int finest = std::max(std::ilogb(step), -100);
-    const float scale = std::ldexp(1.0f, -finest);
-    std::vector<std::uint32_t> words;
-    words.reserve(values.size());
-    for (float& value : values) {
-        const bool fits = std::abs(value * scale) < 0x1p22f;
-        const int exponent = fits ? finest : std::ilogb(value) - 21;
-        auto mantissa = static_cast<std::int32_t>(std::lrint(fits ? value * scale : std::ldexp(value, -exponent)));
-        const auto rounded = [&] {
-            return fits ? static_cast<float>(mantissa) / scale : std::ldexp(static_cast<float>(mantissa), exponent);
-        };
-        // The largest floats would round up to infinity.
-        if (std::isinf(rounded())) mantissa -= mantissa < 0 ? -1 : 1;
-        value = rounded();
-        words.push_back(static_cast<std::uint32_t>(exponent) << 24 | (static_cast<std::uint32_t>(mantissa) & 0xffffff));
-    }
-    return words;
-}
-
-std::vector<unsigned char> compress_attributes(std::span<const std::byte> bytes, std::size_t stride) {
-    // The EXT_ extension, which is the one that engines read, allows only version 0 of this codec.
-    std::vector<unsigned char> encoded(meshopt_encodeVertexBufferBound(bytes.size() / stride, stride));
-    encoded.resize(meshopt_encodeVertexBufferLevel(encoded.data(), encoded.size(), bytes.data(), bytes.size() / stride,
-                                                   stride, 2, 0));
-    return encoded;
-}
-
-std::vector<unsigned char> compress_indices(std::span<const std::uint32_t> indices, std::size_t vertex_count,
-                                            bool triangles) {
-    const auto bound = triangles ? meshopt_encodeIndexBufferBound : meshopt_encodeIndexSequenceBound;
-    std::vector<unsigned char> encoded(bound(indices.size(), vertex_count));
-    encoded.resize(triangles
-                       ? meshopt_encodeIndexBuffer(encoded.data(), encoded.size(), indices.data(), indices.size())
-                       : meshopt_encodeIndexSequence(encoded.data(), encoded.size(), indices.data(), indices.size()));
-    return encoded;
-}
-
-std::size_t padded(std::size_t size) {
+std::uint64_t padded(std::uint64_t size) {
     return (size + 3) / 4 * 4;
 }
 
-void append_words(Bytes& file, std::initializer_list<std::size_t> words) {
-    for (const std::size_t word : words) {
-        file.append_range(std::bit_cast<std::array<std::byte, 4>>(static_cast<std::uint32_t>(word)));
+std::string words(std::initializer_list<std::uint64_t> values) {
+    std::string bytes;
+    for (const std::uint64_t value : values) {
+        bytes.append_range(std::bit_cast<std::array<char, 4>>(static_cast<std::uint32_t>(value)));
     }
+    return bytes;
+}
+
+/// The double with the fewest digits that rounds to `value`.
+double shortest(float value) {
+    // JSON has no infinity.
+    value = std::clamp(value, std::numeric_limits<float>::lowest(), std::numeric_limits<float>::max());
+    std::array<char, 32> digits{};
+    double wide = 0;
+    std::from_chars(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr, wide);
+    return static_cast<float>(wide) == value ? wide : value;
+}
+
+std::string corner_text(const glm::vec3& corner, std::size_t width) {
+    if (width == 1) return formatted("[{}]", shortest(corner.x));
+    return formatted("[{},{},{}]", shortest(corner.x), shortest(corner.y), shortest(corner.z));
+}
+
+std::string_view type_of(std::size_t width) {
+    constexpr std::array<std::string_view, 4> small = {"SCALAR", "VEC2", "VEC3", "VEC4"};
+    return width == 16 ? "MAT4" : small[width - 1];
+}
+
+std::string range_text(std::uint32_t buffer, std::uint64_t offset, std::uint64_t size) {
+    return formatted(R"("buffer":{},"byteOffset":{},"byteLength":{})", buffer, offset, size);
 }
 
 }  // namespace
@@ -93,17 +53,13 @@ void append_words(Bytes& file, std::initializer_list<std::size_t> words) {
 Json object_named(const std::string& name, const std::string& extras) {
     Json object = Json::object();
     if (!name.empty()) object["name"] = name;
+    if (extras.empty()) return object;
     if (Json parsed = Json::parse(extras, nullptr, false); !parsed.is_discarded()) object["extras"] = std::move(parsed);
     return object;
 }
 
 Json number(float value) {
-    // JSON has no infinity.
-    value = std::clamp(value, std::numeric_limits<float>::lowest(), std::numeric_limits<float>::max());
-    std::array<char, 32> digits{};
-    double shortest = 0;
-    std::from_chars(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr, shortest);
-    return static_cast<float>(shortest) == value ? shortest : value;
+    return shortest(value);
 }
 
 Json numbers(std::span<const float> values) {
@@ -112,9 +68,18 @@ Json numbers(std::span<const float> values) {
     return list;
 }
 
-std::uint32_t Document::add(std::string_view list, Json object) {
-    json[list].push_back(std::move(object));
-    return static_cast<std::uint32_t>(json[list].size() - 1);
+std::string to_text(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::uint32_t Document::add(std::string_view list, const Json& object) {
+    return add_text(list, to_text(object));
+}
+
+std::uint32_t Document::add_text(std::string_view list, std::string_view object) {
+    auto& [text, count] = lists_[list];
+    text.append(object).push_back(',');
+    return count++;
 }
 
 void Document::declare(std::string_view name, bool required) {
@@ -126,127 +91,86 @@ Json& Document::extension(Json& object, std::string_view name, bool required) {
     return object["extensions"].emplace(name, Json::object()).first.value();
 }
 
-Json Document::store(std::span<const std::byte> bytes) {
-    return hold(SharedBytes(Bytes(bytes.begin(), bytes.end())));
+void Document::end_run() {
+    if (run_.empty()) return;
+    const std::uint64_t offset = binary_size_ - run_.size();
+    add_job([offset, bytes = std::exchange(run_, {})](const Sink& sink) { return sink(offset, bytes); });
 }
 
-Json Document::hold(SharedBytes bytes) {
-    Json range = Json::object();
-    range["buffer"] = 0;
-    range["byteOffset"] = binary_size_;
-    range["byteLength"] = bytes.size();
-    binary_size_ += padded(bytes.size());
-    parts_.push_back(std::move(bytes));
-    return range;
+std::uint64_t Document::reserve(std::uint64_t size) {
+    end_run();
+    return std::exchange(binary_size_, binary_size_ + padded(size));
 }
 
-std::uint32_t Document::add_view(SharedBytes bytes) {
-    return add("bufferViews", hold(std::move(bytes)));
+std::uint64_t Document::hold(const SharedBytes& bytes) {
+    constexpr std::size_t longest_run = 1 << 18;
+    if (bytes.size() > longest_run / 4) {
+        const std::uint64_t offset = reserve(bytes.size());
+        add_job([offset, bytes](const Sink& sink) { return sink(offset, bytes); });
+        return offset;
+    }
+    if (run_.size() + bytes.size() > longest_run) end_run();
+    run_.append_range(bytes);
+    run_.resize(padded(run_.size()));
+    return std::exchange(binary_size_, binary_size_ + padded(bytes.size()));
 }
 
-Json Document::store_compressed(std::span<const unsigned char> encoded, std::size_t count, std::size_t stride,
-                                Json how) {
-    Json view = {{"buffer", 1}, {"byteOffset", decoded_size_}, {"byteLength", count * stride}};
-    decoded_size_ += padded(count * stride);
-    how.update(store(std::as_bytes(encoded)));
-    how.update({{"count", count}, {"byteStride", stride}});
-    extension(view, meshopt, true) = std::move(how);
+std::uint32_t Document::add_file(std::string name, DeferredFile file) {
+    const std::uint64_t offset = reserve(file.size);
+    const std::uint32_t view = add_text("bufferViews", '{' + range_text(0, offset, file.size) + '}');
+    add_job([offset, name = std::move(name), file = std::move(file)](const Sink& sink) -> Result<> {
+        GALLEY_TRY_ASSIGN(const SharedBytes bytes, within(name, file.read()));
+        if (bytes.size() == file.size) return sink(offset, bytes);
+        return fail(codes::model_malformed, "{} has {} bytes, and was to have {}", name, bytes.size(), file.size);
+    });
     return view;
 }
 
-std::uint32_t Document::add_elements(std::span<const std::byte> bytes, std::size_t stride, Content content,
-                                     std::string_view filter) {
-    // Describing a compressed view takes more than a small one would save.
-    constexpr std::size_t least_to_compress = 256;
-    Json view;
-    if (web_ && (!filter.empty() || bytes.size() >= least_to_compress)) {
-        Json how = {{"mode", "ATTRIBUTES"}};
-        if (!filter.empty()) how["filter"] = filter;
-        view = store_compressed(compress_attributes(bytes, stride), bytes.size() / stride, stride, std::move(how));
+std::uint32_t Document::add_view(std::uint64_t offset, const Accessor& accessor) {
+    const std::uint64_t size = accessor.count * accessor.stride;
+    std::string view = "{";
+    if (accessor.mode.empty()) {
+        view += range_text(0, offset, size);
     } else {
-        view = store(bytes);
+        declare(meshopt, true);
+        view += range_text(1, std::exchange(decoded_size_, decoded_size_ + padded(size)), size);
+        view += formatted(R"(,"extensions":{{"{}":{{{},"count":{},"byteStride":{},"mode":"{}")", meshopt,
+                          range_text(0, offset, accessor.bytes.size()), accessor.count, accessor.stride, accessor.mode);
+        if (!accessor.filter.empty()) view += formatted(R"(,"filter":"{}")", accessor.filter);
+        view += "}}";
     }
     constexpr int array_buffer = 34962;
-    if (content != Content::other && content != Content::rotations) {
-        view.update({{"byteStride", stride}, {"target", array_buffer}});
-    }
-    return add("bufferViews", std::move(view));
-}
-
-std::uint32_t Document::add_directions(std::span<const float> values, std::size_t width, Content content) {
-    const std::size_t count = values.size() / width;
-    std::vector<float> quads(4 * count);
-    for (std::size_t i = 0; i < count; ++i) std::copy_n(&values[i * width], width, &quads[4 * i]);
-    const bool rotations = content == Content::rotations;
-    const std::size_t stride = content == Content::tangents ? 4 : 8;
-    Bytes filtered(count * stride);
-    if (rotations) {
-        meshopt_encodeFilterQuat(filtered.data(), count, stride, 16, quads.data());
-    } else {
-        meshopt_encodeFilterOct(filtered.data(), count, stride, content == Content::normals ? 11 : 8, quads.data());
-        declare("KHR_mesh_quantization", true);
-    }
-    const std::uint32_t view = add_elements(filtered, stride, content, rotations ? "QUATERNION" : "OCTAHEDRAL");
-    Json object = accessor(view, stride == 4 ? Component::i8 : Component::i16, width, count);
-    object["normalized"] = true;
-    return add("accessors", std::move(object));
-}
-
-std::uint32_t Document::add_floats(std::span<const float> values, std::size_t width, Content content, float step,
-                                   bool with_range) {
-    const bool few_keys = content == Content::rotations && values.size() < 64;
-    if (web_ && content != Content::other && content != Content::vertices && !few_keys) {
-        return add_directions(values, width, content);
-    }
-    std::vector<float> snapped;
-    std::uint32_t view = 0;
-    if (web_ && step > 0) {
-        snapped.assign_range(values);
-        values = snapped;
-        const std::vector<std::uint32_t> words = snap(snapped, step);
-        view = add_elements(std::as_bytes(std::span(words)), width * sizeof(float), content, "EXPONENTIAL");
-    } else {
-        view = add_elements(std::as_bytes(values), width * sizeof(float), content);
-    }
-    Json object = accessor(view, Component::f32, width, values.size() / width);
-    if (with_range) add_range(object, values, width);
-    return add("accessors", std::move(object));
-}
-
-std::uint32_t Document::add_shorts(std::span<const std::uint16_t> quads, bool normalized) {
-    Json object =
-        accessor(add_elements(std::as_bytes(quads), 8, Content::vertices), Component::u16, 4, quads.size() / 4);
-    if (normalized) object["normalized"] = true;
-    return add("accessors", std::move(object));
-}
-
-std::uint32_t Document::add_indices(std::span<const std::uint32_t> indices, std::size_t vertex_count,
-                                    Topology topology) {
-    const bool narrow = vertex_count <= 0xffff;
-    const bool triangles = topology == Topology::triangles;
-    Json view;
-    if (web_) {
-        view = store_compressed(compress_indices(indices, vertex_count, triangles), indices.size(), narrow ? 2 : 4,
-                                {{"mode", triangles ? "TRIANGLES" : "INDICES"}});
-    } else if (narrow) {
-        const std::vector<std::uint16_t> shorts(indices.begin(), indices.end());
-        view = store(std::as_bytes(std::span(shorts)));
-    } else {
-        view = store(std::as_bytes(indices));
-    }
     constexpr int element_array_buffer = 34963;
-    view["target"] = element_array_buffer;
-    return add("accessors", accessor(add("bufferViews", std::move(view)), narrow ? Component::u16 : Component::u32, 1,
-                                     indices.size()));
+    if (accessor.content == Content::indices) {
+        view += formatted(R"(,"target":{})", element_array_buffer);
+    } else if (accessor.content != Content::other && accessor.content != Content::rotations) {
+        view += formatted(R"(,"byteStride":{},"target":{})", accessor.stride, array_buffer);
+    }
+    return add_text("bufferViews", view += '}');
 }
 
-std::uint32_t Document::add_zeros(std::size_t count) {
-    Json object = accessor(no_index, Component::f32, 3, count);
-    add_range(object, std::array<float, 3>{}, 3);
-    return add("accessors", std::move(object));
+std::uint32_t Document::add_at(std::uint64_t offset, const Accessor& accessor) {
+    if (accessor.filter == "OCTAHEDRAL") declare("KHR_mesh_quantization", true);
+    std::string text = formatted(R"({{"componentType":{},"count":{},"type":"{}")",
+                                 std::to_underlying(accessor.component), accessor.count, type_of(accessor.width));
+    if (accessor.stride != 0) text += formatted(R"(,"bufferView":{})", add_view(offset, accessor));
+    if (accessor.normalized) text += R"(,"normalized":true)";
+    if (const std::optional<Aabb>& range = accessor.range) {
+        text += formatted(R"(,"min":{},"max":{})", corner_text(range->min, accessor.width),
+                          corner_text(range->max, accessor.width));
+    }
+    return add_text("accessors", text += '}');
 }
 
-Result<Bytes> Document::finish() {
+std::uint32_t Document::add(const Accessor& accessor) {
+    return add_at(hold(accessor.bytes), accessor);
+}
+
+std::uint32_t Document::add_floats(const SharedBytes& floats, const FloatFormat& format) {
+    return add(encode_floats(floats, format, profile_));
+}
+
+void Document::add_buffers_and_extensions() {
     if (binary_size_ > 0) add("buffers", {{"byteLength", binary_size_}});
     if (decoded_size_ > 0) {
         add("buffers", {{"byteLength", decoded_size_}, {"extensions", {{meshopt, {{"fallback", true}}}}}});
@@ -255,42 +179,47 @@ Result<Bytes> Document::finish() {
         json["extensionsUsed"].push_back(name);
         if (required) json["extensionsRequired"].push_back(name);
     }
-    std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
-    text.resize(padded(text.size()), ' ');
-    const std::size_t size = 20 + text.size() + (binary_size_ > 0 ? 8 + binary_size_ : 0);
+}
+
+Result<std::uint64_t> Document::seal() {
+    end_run();
+    add_buffers_and_extensions();
+    head_ = {std::string(), to_text(json)};
+    head_.back().pop_back();
+    for (auto& [name, list] : lists_) {
+        list.text.back() = ']';
+        head_.push_back(formatted(R"(,"{}":[)", name));
+        head_.push_back(std::move(list.text));
+    }
+    head_.emplace_back("}");
+    std::uint64_t json_size = 0;
+    for (const std::string& text : head_) json_size += text.size();
+    head_.emplace_back(padded(json_size) - json_size, ' ');
+    json_size = padded(json_size);
+
+    const std::uint64_t size = 20 + json_size + (binary_size_ > 0 ? 8 + binary_size_ : 0);
     if (size > no_index) {
         return fail(codes::model_too_large, "it takes {}, and a GLB file holds 4 GiB; export a smaller part of it",
                     byte_count(size));
     }
-
-    constexpr std::size_t magic = 0x46546c67;
-    constexpr std::size_t json_chunk = 0x4e4f534a;
-    constexpr std::size_t binary_chunk = 0x004e4942;
-    Bytes file;
-    file.reserve(size);
-    append_words(file, {magic, 2, size, text.size(), json_chunk});
-    file.append_range(as_bytes(text));
-    if (binary_size_ > 0) append_words(file, {binary_size_, binary_chunk});
-    for (SharedBytes& part : parts_) {
-        file.append_range(std::exchange(part, {}));
-        file.resize(padded(file.size()));
-    }
-    return file;
+    constexpr std::uint64_t magic = 0x46546c67;
+    constexpr std::uint64_t json_chunk = 0x4e4f534a;
+    constexpr std::uint64_t binary_chunk = 0x004e4942;
+    head_.front() = words({magic, 2, size, json_size, json_chunk});
+    if (binary_size_ > 0) head_.push_back(words({binary_size_, binary_chunk}));
+    return size;
 }
 
-}  // namespace glb
-
-Result<Bytes> write_glb(const SourceModel& model, const GlbOptions& options, Diagnostics& diagnostics) {
-    Ledger ledger;
-    glb::Document document(options.profile);
-    document.json.update(glb::object_named("", model.extras));
-    glb::write_materials(model, document, ledger);
-    glb::write_meshes(model, options.bake_charts, document, ledger);
-    glb::write_nodes(model, document, ledger);
-    if (model.environment.color != glm::vec3(0.0f)) {
-        ledger.warn(codes::model_dropped, std::string(), "glTF has no environment");
-    }
-    return ledger.close(ledger.take(std::string(), document.finish()), diagnostics);
+Result<> Document::write(const Sink& sink) const {
+    std::uint64_t start = 0;
+    for (const std::string& text : head_) GALLEY_TRY(sink(std::exchange(start, start + text.size()), as_bytes(text)));
+    const Sink in_chunk = [&](std::uint64_t offset, std::span<const std::byte> bytes) {
+        return sink(start + offset, bytes);
+    };
+    std::vector<Result<>> results(jobs_.size());
+    tbb::parallel_for(std::size_t{0}, jobs_.size(), [&](std::size_t job) { results[job] = jobs_[job](in_chunk); });
+    for (const Result<>& result : results) GALLEY_TRY(result);
+    return {};
 }
 
-}  // namespace galley::interchange
+}  // namespace galley::interchange::glb

@@ -1,261 +1,262 @@
-#include <algorithm>
-#include <cmath>
-#include <map>
-#include <numeric>
+// Primitives are encoded on all threads, and added in order. One that is large and plain has a size that its counts
+// give, so it is encoded only while the file is written, a window at a time.
+#include <oneapi/tbb/parallel_pipeline.h>
+#include <oneapi/tbb/task_arena.h>
 
-#include "galley/interchange/luscn.hpp"
+#include <algorithm>
+#include <map>
+
+#include "glb/attributes.hpp"
 #include "glb/writer.hpp"
 
 namespace galley::interchange::glb {
 namespace {
 
-// The web profile's steps. That of positions is a share of the mesh's longest side.
-constexpr float position_step = 0x1p-15f;
-constexpr float uv_step = 0x1p-14f;
-constexpr float direction_step = 0x1p-10f;
+/// A primitive with no more takes less memory than the jobs that would write it later.
+constexpr std::uint32_t most_held_indices = 256;
+/// Of a window, whose streams fit in a processor's cache.
+constexpr std::uint32_t window_vertices = 1 << 14;
+constexpr std::uint32_t window_indices = 1 << 17;
 
-template <class T>
-void spread(std::vector<T>& stream, std::span<const std::uint32_t> indices, std::size_t width = 1) {
-    if (stream.empty()) return;
-    std::vector<T> corners(indices.size() * width);
-    for (std::size_t i = 0; i < indices.size(); ++i) {
-        std::copy_n(&stream[indices[i] * width], width, &corners[i * width]);
-    }
-    stream = std::move(corners);
+/// One primitive, with what it must know of the others in its mesh.
+struct Part {
+    std::uint32_t mesh = 0;
+    std::uint32_t index = 0;
+    Aabb mesh_bounds{};
+    /// At least those that it has. The others are zeros.
+    std::size_t uv_sets = 0;
+    /// Where its bake chart goes, if it gets one.
+    std::optional<BakeAtlas> atlas{};
+    std::uint32_t first_tile = 0;
+};
+
+struct EncodedPart {
+    const Part* part = nullptr;
+    std::vector<Attribute> attributes{};
+    Accessor indices{};
+    /// Whether the accessors only say what the bytes will be.
+    bool is_deferred = false;
+};
+
+/// Those that it has, or that its materials read.
+std::size_t uv_sets_of(const SourcePrimitive& part, const SourceModel& model) {
+    std::size_t count = part.geometry.uv_sets.size();
+    const auto consider = [&](std::uint32_t material) {
+        if (material == no_index) return;
+        for (const auto& map : model.materials[material].maps) {
+            count = std::max<std::size_t>(count, map ? map->sampling.uv_set + 1 : 0);
+        }
+    };
+    consider(part.material);
+    std::ranges::for_each(part.variant_materials, consider);
+    return count;
 }
 
-/// Gives each corner a vertex of its own, and a last UV set in which the triangles take the tiles from `first`.
-void add_bake_chart(Primitive& primitive, const BakeAtlas& atlas, std::uint32_t first) {
-    std::vector<std::uint32_t>& indices = primitive.indices;
-    spread(primitive.positions, indices);
-    spread(primitive.normals, indices);
-    spread(primitive.tangents, indices);
-    spread(primitive.colors, indices);
-    spread(primitive.joints, indices, primitive.influences);
-    spread(primitive.weights, indices, primitive.influences);
-    for (auto& uvs : primitive.uv_sets) spread(uvs, indices);
-    for (MorphTarget& target : primitive.morph_targets) {
-        for (auto* stream : {&target.positions, &target.normals, &target.tangents}) spread(*stream, indices);
+Json mesh_labels(const SourceMesh& mesh) {
+    Json object = object_named(mesh.name, mesh.extras);
+    const auto& names = mesh.morph_target_names;
+    if (std::ranges::any_of(names, [](const std::string& name) { return !name.empty(); }) &&
+        object.value("extras", Json::object()).is_object()) {
+        object["extras"]["targetNames"] = names;
     }
-    std::ranges::iota(indices, 0U);
-    auto& chart = primitive.uv_sets.emplace_back();
-    for (const std::uint32_t corner : indices) chart.push_back(atlas.coordinate(first + corner / 3, corner % 3));
+    return object;
 }
 
-/// Leaves the bits of what is of unit length already.
-glm::vec3 unit(const glm::vec3& vector, const glm::vec3& fallback) {
-    const double length = glm::length(glm::dvec3(vector));
-    if (std::abs(length - 1) < 1e-6) return vector;
-    return length > 0 ? glm::vec3(glm::dvec3(vector) / length) : fallback;
-}
-
-/// glTF wants each joint once, weights that sum to exactly 1, and joint 0 beside a weight of 0.
-void quantize_influences(std::span<std::uint16_t> joints, std::span<float> weights, std::span<std::uint16_t> shares) {
-    for (std::size_t i = 0; i < joints.size(); ++i) {
-        const auto first = static_cast<std::size_t>(std::ranges::find(joints, joints[i]) - joints.begin());
-        if (first < i) weights[first] += std::exchange(weights[i], 0);
-    }
-    const double total = std::reduce(weights.begin(), weights.end(), 0.0);
-    int left = 0xffff;
-    for (std::size_t i = 0; i < joints.size(); ++i) {
-        shares[i] = total > 0 ? static_cast<std::uint16_t>(weights[i] / total * 0xffff) : 0;
-        left -= shares[i];
-    }
-    std::uint16_t& largest = *std::ranges::max_element(shares);
-    largest = static_cast<std::uint16_t>(largest + left);
-    for (std::size_t i = 0; i < joints.size(); ++i) {
-        if (shares[i] == 0) joints[i] = 0;
-    }
+/// Adds to the members of a JSON object.
+void add_member(std::string& members, std::string_view name, std::string_view value) {
+    members.append(members.empty() ? "\"" : ",\"").append(name).append("\":").append(value);
 }
 
 class MeshWriter {
 public:
-    MeshWriter(const SourceModel& model, const SourceMesh& mesh, Document& document)
-        : model_(model), mesh_(mesh), document_(document) {
-        Aabb bounds;
-        for (const SourcePrimitive& part : mesh.primitives) {
-            for (const glm::vec3& position : part.geometry.positions) bounds.include(position);
-        }
-        const glm::vec3 half = bounds.half_extent();
-        step_ = std::ldexp(2 * position_step, std::ilogb(std::max({half.x, half.y, half.z, 1e-20f})));
-    }
+    explicit MeshWriter(Writer& writer) : writer_(writer), document_(writer.document) {}
 
-    Json write(const std::optional<BakeAtlas>& atlas) {
-        Json object = object_named(mesh_.name, mesh_.extras);
-        const auto& names = mesh_.morph_target_names;
-        if (std::ranges::any_of(names, [](const std::string& name) { return !name.empty(); }) &&
-            object.value("extras", Json::object()).is_object()) {
-            object["extras"]["targetNames"] = names;
-        }
-        // A light baker wants its UVs in the same set throughout a mesh, and never in the first.
-        std::size_t chart_set = 1;
-        for (const SourcePrimitive& part : mesh_.primitives) chart_set = std::max(chart_set, uv_sets_of(part));
-        std::uint32_t charted = 0;
-        for (const SourcePrimitive& part : mesh_.primitives) {
-            Primitive primitive = part.geometry;
-            const std::size_t vertices = primitive.positions.size();
-            primitive.uv_sets.resize(uv_sets_of(part), std::vector<glm::vec2>(vertices));
-            if (atlas && primitive.topology == Topology::triangles) {
-                primitive.uv_sets.resize(chart_set, std::vector<glm::vec2>(vertices));
-                add_bake_chart(primitive, *atlas, charted);
-                charted += static_cast<std::uint32_t>(primitive.indices.size() / 3);
-            }
-            Json written = write_geometry(std::move(primitive));
-            write_materials(part, written);
-            object["primitives"].push_back(std::move(written));
-        }
-        return object;
+    void write() {
+        std::vector<Part> parts;
+        for (std::uint32_t mesh = 0; mesh < writer_.model.meshes.size(); ++mesh) parts.append_range(parts_of(mesh));
+        if (writer_.ledger.failed()) return;
+        std::size_t next = 0;
+        const auto take = [&](tbb::flow_control& flow) {
+            if (next == parts.size()) flow.stop();
+            return next++;
+        };
+        using tbb::filter_mode;
+        tbb::parallel_pipeline(
+            2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
+            tbb::make_filter<void, std::size_t>(filter_mode::serial_in_order, take) &
+                tbb::make_filter<std::size_t, EncodedPart>(filter_mode::parallel,
+                                                           [&](std::size_t part) { return encode(parts[part]); }) &
+                tbb::make_filter<EncodedPart, void>(filter_mode::serial_in_order,
+                                                    [&](const EncodedPart& encoded) { add(encoded); }));
     }
 
 private:
-    /// Those that it has, or that its materials read.
-    [[nodiscard]] std::size_t uv_sets_of(const SourcePrimitive& part) const {
-        std::size_t count = part.geometry.uv_sets.size();
-        const auto consider = [&](std::uint32_t material) {
-            if (material == no_index) return;
-            for (const auto& map : model_.materials[material].maps) {
-                count = std::max<std::size_t>(count, map ? map->sampling.uv_set + 1 : 0);
-            }
-        };
-        consider(part.material);
-        std::ranges::for_each(part.variant_materials, consider);
-        return count;
+    [[nodiscard]] const SourcePrimitive& source_of(const Part& part) const {
+        return writer_.model.meshes[part.mesh].primitives[part.index];
     }
 
-    void write_materials(const SourcePrimitive& part, Json& object) {
-        if (part.material != no_index) object["material"] = part.material;
-        std::map<std::uint32_t, std::vector<std::size_t>> variants_of;
-        for (std::size_t variant = 0; variant < part.variant_materials.size(); ++variant) {
-            if (part.variant_materials[variant] != no_index) {
-                variants_of[part.variant_materials[variant]].push_back(variant);
-            }
-        }
-        for (const auto& [material, variants] : variants_of) {
-            document_.extension(object, "KHR_materials_variants")["mappings"].push_back(
-                {{"material", material}, {"variants", variants}});
-        }
+    static const DeferredPrimitive& bulk_of(const Part& part, const Writer& writer) {
+        return writer.bulk.meshes[part.mesh][part.index];
     }
 
-    Json write_geometry(Primitive primitive) {
-        if (primitive.normals.empty()) primitive.tangents.clear();
-        for (glm::vec3& normal : primitive.normals) normal = unit(normal, {0, 1, 0});
-        for (glm::vec4& tangent : primitive.tangents) tangent = {unit(tangent, {1, 0, 0}), tangent.w < 0 ? -1 : 1};
-        for (glm::vec4& color : primitive.colors) color = glm::clamp(color, 0.0f, 1.0f);
-
-        Json attributes = {
-            {"POSITION", document_.add_floats(floats_of(primitive.positions), 3, Content::vertices, step_, true)}};
-        if (!primitive.normals.empty()) {
-            attributes["NORMAL"] = document_.add_floats(floats_of(primitive.normals), 3, Content::normals);
-        }
-        if (!primitive.tangents.empty()) {
-            attributes["TANGENT"] = document_.add_floats(floats_of(primitive.tangents), 4, Content::tangents);
-        }
-        if (!primitive.colors.empty()) {
-            attributes["COLOR_0"] = document_.add_floats(floats_of(primitive.colors), 4, Content::vertices, 0x1p-12f);
-        }
-        for (std::size_t set = 0; set < primitive.uv_sets.size(); ++set) {
-            attributes[formatted("TEXCOORD_{}", set)] = document_.add_floats(
-                floats_of(primitive.uv_sets[set]), 2, Content::vertices, step_of(primitive.uv_sets[set]));
-        }
-        write_influences(primitive, attributes);
-
-        Json object = {
-            {"attributes", std::move(attributes)},
-            {"indices", document_.add_indices(primitive.indices, primitive.positions.size(), primitive.topology)}};
-        if (primitive.topology != Topology::triangles) object["mode"] = primitive.topology == Topology::lines ? 1 : 0;
-        write_deltas(primitive, "POSITION", &MorphTarget::positions, step_, object);
-        if (!primitive.normals.empty()) {
-            write_deltas(primitive, "NORMAL", &MorphTarget::normals, direction_step, object);
-        }
-        if (!primitive.tangents.empty()) {
-            write_deltas(primitive, "TANGENT", &MorphTarget::tangents, direction_step, object);
-        }
-        return object;
-    }
-
-    /// UVs that span little may be meant for a transform that enlarges them.
-    static float step_of(const std::vector<glm::vec2>& uvs) {
+    std::vector<Part> parts_of(std::uint32_t mesh) {
         Aabb bounds;
-        for (const glm::vec2& uv : uvs) bounds.include(glm::vec3(uv, 0));
-        const float span = 2 * std::max(bounds.half_extent().x, bounds.half_extent().y);
-        return std::ldexp(uv_step, std::ilogb(std::clamp(2 * span, 0x1p-10f, 1.0f)));
+        for (const DeferredPrimitive& primitive : writer_.bulk.meshes[mesh]) bounds.include(primitive.bounds);
+        std::vector<Part> parts;
+        for (const SourcePrimitive& source : writer_.model.meshes[mesh].primitives) {
+            parts.push_back({.mesh = mesh,
+                             .index = static_cast<std::uint32_t>(parts.size()),
+                             .mesh_bounds = bounds,
+                             .uv_sets = uv_sets_of(source, writer_.model)});
+        }
+        if (writer_.options.bake_charts) share_atlas(writer_.model.meshes[mesh], parts);
+        return parts;
     }
 
-    void write_influences(Primitive& primitive, Json& attributes) {
-        const std::size_t width = primitive.influences;
-        std::vector<std::uint16_t> shares(primitive.weights.size());
-        for (std::size_t first = 0; first < shares.size(); first += width) {
-            quantize_influences(std::span(primitive.joints).subspan(first, width),
-                                std::span(primitive.weights).subspan(first, width),
-                                std::span(shares).subspan(first, width));
+    void share_atlas(const SourceMesh& mesh, std::span<Part> parts) {
+        // A light baker wants its UVs in the same set throughout a mesh, and never in the first.
+        std::size_t chart_set = 1;
+        std::uint64_t triangles = 0;
+        const auto is_charted = [&](const Part& part) {
+            return source_of(part).geometry.topology == Topology::triangles;
+        };
+        for (Part& part : parts) {
+            chart_set = std::max(chart_set, part.uv_sets);
+            part.first_tile = static_cast<std::uint32_t>(triangles);
+            if (is_charted(part)) triangles += bulk_of(part, writer_).index_count / 3;
         }
-        for (std::size_t set = 0; set < width / 4; ++set) {
-            const auto add_set = [&](const std::vector<std::uint16_t>& all, bool normalized) {
-                std::vector<std::uint16_t> quads;
-                for (std::size_t first = 4 * set; first < all.size(); first += width) {
-                    quads.append_range(std::span(all).subspan(first, 4));
+        const std::optional<BakeAtlas> atlas = BakeAtlas::for_triangles(triangles);
+        if (!atlas) {
+            writer_.ledger.fail(codes::model_too_large, named("mesh", mesh.name),
+                                "it has {} triangles, and a bake chart holds {}; split it", triangles,
+                                BakeAtlas::most_triangles);
+        }
+        for (Part& part : parts) {
+            if (!is_charted(part)) continue;
+            part.atlas = atlas;
+            part.uv_sets = chart_set;
+        }
+    }
+
+    static EncodedPart encode(const Part& part, const PrimitiveWindow& window, Writer& writer) {
+        const DeferredPrimitive& whole = bulk_of(part, writer);
+        Primitive primitive = whole.read(window);
+        while (primitive.uv_sets.size() < part.uv_sets) primitive.uv_sets.emplace_back(window.vertex_count);
+        if (part.atlas) add_bake_chart(primitive, *part.atlas, part.first_tile);
+        const GlbProfile profile = writer.options.profile;
+        const std::size_t vertex_count = part.atlas ? whole.index_count : whole.vertex_count;
+        Accessor indices = encode_indices(std::move(primitive.indices), vertex_count, primitive.topology, profile);
+        if (window.vertex_count == 0) return {.part = &part, .indices = std::move(indices)};
+        auto [attributes, clamped] = encode_attributes(std::move(primitive), part.mesh_bounds, profile);
+        if (clamped) writer.has_clamped_colors[part.mesh] = true;
+        return {.part = &part, .attributes = std::move(attributes), .indices = std::move(indices)};
+    }
+
+    [[nodiscard]] EncodedPart encode(const Part& part) const {
+        const DeferredPrimitive& whole = bulk_of(part, writer_);
+        if (document_.web() || part.atlas || !writer_.model.meshes[part.mesh].morph_target_names.empty() ||
+            whole.index_count <= most_held_indices) {
+            return encode(part, {.vertex_count = whole.vertex_count, .index_count = whole.index_count}, writer_);
+        }
+        EncodedPart encoded = encode(part, {.vertex_count = 1}, writer_);
+        encoded.is_deferred = true;
+        for (Attribute& attribute : encoded.attributes) attribute.accessor.count = whole.vertex_count;
+        encoded.attributes.front().accessor.range = whole.bounds;
+        encoded.indices.count = whole.index_count;
+        return encoded;
+    }
+
+    /// `offsets` are those of the attributes, and then that of the indices.
+    void add_jobs(const Part& part, const std::vector<std::uint64_t>& offsets) {
+        const auto add_job = [&](const PrimitiveWindow& window) {
+            document_.add_job([&writer = writer_, part, window, offsets](const Sink& sink) -> Result<> {
+                const EncodedPart encoded = encode(part, window, writer);
+                for (std::size_t i = 0; i < encoded.attributes.size(); ++i) {
+                    const Accessor& accessor = encoded.attributes[i].accessor;
+                    GALLEY_TRY(sink(offsets[i] + window.first_vertex * accessor.stride, accessor.bytes));
                 }
-                return document_.add_shorts(quads, normalized);
-            };
-            attributes[formatted("JOINTS_{}", set)] = add_set(primitive.joints, false);
-            attributes[formatted("WEIGHTS_{}", set)] = add_set(shares, true);
+                return sink(offsets.back() + window.first_index * encoded.indices.stride, encoded.indices.bytes);
+            });
+        };
+        const DeferredPrimitive& whole = bulk_of(part, writer_);
+        for (PrimitiveWindow window;
+             window.first_vertex < whole.vertex_count || window.first_index < whole.index_count;) {
+            window.vertex_count = std::min(window_vertices, whole.vertex_count - window.first_vertex);
+            window.index_count = std::min(window_indices, whole.index_count - window.first_index);
+            add_job(window);
+            window.first_vertex += window.vertex_count;
+            window.first_index += window.index_count;
         }
     }
 
-    /// Engines expect all of a primitive's targets to have the same streams, positions among them.
-    void write_deltas(const Primitive& primitive, std::string_view name, std::vector<glm::vec3> MorphTarget::* stream,
-                      float step, Json& object) {
-        const bool positions = stream == &MorphTarget::positions;
-        if (!positions && std::ranges::all_of(primitive.morph_targets,
-                                              [&](const MorphTarget& target) { return (target.*stream).empty(); })) {
-            return;
+    /// Returns the members of the primitive that refer to them.
+    std::string add_accessors(const EncodedPart& encoded) {
+        std::vector<std::uint64_t> offsets;
+        const auto add_accessor = [&](const Accessor& accessor) {
+            if (!encoded.is_deferred) return std::to_string(document_.add(accessor));
+            offsets.push_back(document_.reserve(accessor.count * accessor.stride));
+            return std::to_string(document_.add_at(offsets.back(), accessor));
+        };
+        std::string own;
+        std::vector<std::string> targets;
+        for (const auto& [name, target, accessor] : encoded.attributes) {
+            if (target != no_index && target >= targets.size()) targets.resize(target + 1);
+            add_member(target == no_index ? own : targets[target], name, add_accessor(accessor));
         }
-        for (std::size_t target = 0; target < primitive.morph_targets.size(); ++target) {
-            const std::vector<glm::vec3>& deltas = primitive.morph_targets[target].*stream;
-            object["targets"][target][name] =
-                deltas.empty() ? document_.add_zeros(primitive.positions.size())
-                               : document_.add_floats(floats_of(deltas), 3, Content::vertices, step, positions);
-        }
+        std::string members;
+        add_member(members, "attributes", '{' + own + '}');
+        add_member(members, "indices", add_accessor(encoded.indices));
+        if (encoded.is_deferred) add_jobs(*encoded.part, offsets);
+        if (targets.empty()) return members;
+        std::string list;
+        for (const std::string& target : targets) list += (list.empty() ? "[{" : ",{") + target + '}';
+        add_member(members, "targets", list + ']');
+        return members;
     }
 
-    const SourceModel& model_;
-    const SourceMesh& mesh_;
+    void add_materials(const SourcePrimitive& source, std::string& members) {
+        if (source.material != no_index) add_member(members, "material", std::to_string(source.material));
+        std::map<std::uint32_t, std::vector<std::size_t>> variants_of;
+        for (std::size_t variant = 0; variant < source.variant_materials.size(); ++variant) {
+            const std::uint32_t material = source.variant_materials[variant];
+            if (material != no_index) variants_of[material].push_back(variant);
+        }
+        if (variants_of.empty()) return;
+        Json object;
+        Json& mappings = document_.extension(object, "KHR_materials_variants")["mappings"];
+        for (const auto& [material, variants] : variants_of) {
+            mappings.push_back({{"material", material}, {"variants", variants}});
+        }
+        add_member(members, "extensions", to_text(object["extensions"]));
+    }
+
+    void add(const EncodedPart& encoded) {
+        const SourcePrimitive& source = source_of(*encoded.part);
+        std::string members = add_accessors(encoded);
+        if (const Topology topology = source.geometry.topology; topology != Topology::triangles) {
+            add_member(members, "mode", topology == Topology::lines ? "1" : "0");
+        }
+        add_materials(source, members);
+        primitives_ += (primitives_.empty() ? "[{" : ",{") + members + '}';
+
+        const SourceMesh& mesh = writer_.model.meshes[encoded.part->mesh];
+        if (&source != &mesh.primitives.back()) return;
+        const std::string labels = to_text(mesh_labels(mesh));
+        members = labels.substr(1, labels.size() - 2);
+        add_member(members, "primitives", std::exchange(primitives_, {}) + ']');
+        document_.add_text("meshes", '{' + members + '}');
+    }
+
+    Writer& writer_;
     Document& document_;
-    /// One for the whole mesh, so that its primitives still meet.
-    float step_ = 0;
+    /// The list so far of the mesh that is being added.
+    std::string primitives_;
 };
-
-bool has_colors_out_of_range(const SourcePrimitive& part) {
-    // Quantising can take a colour just past 1.
-    return std::ranges::any_of(floats_of(part.geometry.colors),
-                               [](float value) { return value < -1e-3f || value > 1.001f; });
-}
-
-std::optional<BakeAtlas> atlas_for(const SourceMesh& mesh, Ledger& ledger) {
-    std::uint64_t triangles = 0;
-    for (const SourcePrimitive& part : mesh.primitives) {
-        if (part.geometry.topology == Topology::triangles) triangles += part.geometry.indices.size() / 3;
-    }
-    const std::optional<BakeAtlas> atlas = BakeAtlas::for_triangles(triangles);
-    if (!atlas) {
-        ledger.fail(codes::model_too_large, named("mesh", mesh.name),
-                    "it has {} triangles, and a bake chart holds {}; split it", triangles, BakeAtlas::most_triangles);
-    }
-    return atlas;
-}
 
 }  // namespace
 
-void write_meshes(const SourceModel& model, bool bake_charts, Document& document, Ledger& ledger) {
-    for (const SourceMesh& mesh : model.meshes) {
-        const std::optional<BakeAtlas> atlas = bake_charts ? atlas_for(mesh, ledger) : std::nullopt;
-        if (ledger.failed()) return;
-        if (std::ranges::any_of(mesh.primitives, has_colors_out_of_range)) {
-            ledger.warn(codes::model_approximated, named("mesh", mesh.name),
-                        "its vertex colours were clamped to glTF's range of 0 to 1");
-        }
-        document.add("meshes", MeshWriter(model, mesh, document).write(atlas));
-    }
+void write_meshes(Writer& writer) {
+    MeshWriter(writer).write();
 }
 
 }  // namespace galley::interchange::glb

@@ -2,9 +2,9 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
 
+#include "galley/core/hash.hpp"
 #include "glb/writer.hpp"
 
 namespace galley::interchange::glb {
@@ -65,7 +65,7 @@ Json to_json(Skin skin, Document& document) {
     }
     Json object = object_named(skin.name);
     object["joints"] = skin.joints;
-    object["inverseBindMatrices"] = document.add_floats(floats_of(skin.inverse_bind_matrices), 16, Content::other);
+    object["inverseBindMatrices"] = document.add_floats(owned(std::move(skin.inverse_bind_matrices)), {.width = 16});
     return object;
 }
 
@@ -78,28 +78,25 @@ Json instance_attributes(std::span<const Transform> instances, Document& documen
         rotations.push_back(xyzw(instance.rotation));
         scales.push_back(instance.scale);
     }
-    return {{"TRANSLATION", document.add_floats(floats_of(translations), 3, Content::other)},
-            {"ROTATION", document.add_floats(floats_of(rotations), 4, Content::other)},
-            {"SCALE", document.add_floats(floats_of(scales), 3, Content::other)}};
+    return {{"TRANSLATION", document.add_floats(owned(std::move(translations)), {.width = 3})},
+            {"ROTATION", document.add_floats(owned(std::move(rotations)), {.width = 4})},
+            {"SCALE", document.add_floats(owned(std::move(scales)), {.width = 3})}};
 }
 
-/// `extra_nodes` will follow the model's own.
-Json to_json(const Node& node, std::size_t node_count, std::vector<Json>& extra_nodes, Document& document,
-             Ledger& ledger) {
+/// An engine that ignores the extension would draw one copy, so a plain file has a node for each where it can.
+bool has_node_for_each_instance(const Node& node, const Document& document) {
+    return node.mesh != no_index && !node.instances.empty() && !document.web() && node.skin == no_index &&
+           node.morph_weights.empty();
+}
+
+/// Without its children.
+Json to_json(const Node& node, Document& document, Ledger& ledger) {
     Json object = object_named(node.name, node.extras);
     write_transform(node.transform, object);
     if (node.camera != no_index) object["camera"] = node.camera;
     if (node.light != no_index) document.extension(object, "KHR_lights_punctual")["light"] = node.light;
-    if (node.mesh == no_index) return object;
+    if (node.mesh == no_index || has_node_for_each_instance(node, document)) return object;
 
-    // An engine that ignores the extension would draw one copy, so a plain file has a node for each where it can.
-    if (!node.instances.empty() && !document.web() && node.skin == no_index && node.morph_weights.empty()) {
-        for (const Transform& instance : node.instances) {
-            object["children"].push_back(node_count + extra_nodes.size());
-            write_transform(instance, extra_nodes.emplace_back(Json{{"mesh", node.mesh}}));
-        }
-        return object;
-    }
     object["mesh"] = node.mesh;
     if (node.skin != no_index) object["skin"] = node.skin;
     if (std::ranges::any_of(node.morph_weights, [](float weight) { return weight != 0; })) {
@@ -156,7 +153,7 @@ void write_scenes(const SourceModel& model, Document& document) {
         for (const std::uint32_t node : scene.roots) {
             if (listed.insert(roots[node]).second) object["nodes"].push_back(roots[node]);
         }
-        document.add("scenes", std::move(object));
+        document.add("scenes", object);
     }
     document.json["scene"] = model.default_scene;
 }
@@ -164,10 +161,11 @@ void write_scenes(const SourceModel& model, Document& document) {
 Json to_json(const KeyframeClip& clip, Document& document) {
     constexpr std::array<std::size_t, 4> widths = {3, 4, 3, 1};
     Json object = object_named(clip.name, clip.extras);
-    std::map<std::vector<float>, std::uint32_t> inputs;
+    std::map<Hash, std::uint32_t> inputs;
     for (const KeyframeChannel& channel : clip.channels) {
-        const auto [input, is_new] = inputs.try_emplace(channel.times_s);
-        if (is_new) input->second = document.add_floats(channel.times_s, 1, Content::other, 0, true);
+        const SharedBytes times_s = borrowed<float>(channel.times_s);
+        const auto [input, is_new] = inputs.try_emplace(hash_bytes(times_s));
+        if (is_new) input->second = document.add_floats(times_s, {.with_range = true});
         std::span<const float> values = channel.values;
         Interpolation interpolation = channel.interpolation;
         // A spline needs two keys.
@@ -178,9 +176,9 @@ Json to_json(const KeyframeClip& clip, Document& document) {
         const auto property = std::to_underlying(channel.property);
         const bool unit_rotations =
             channel.property == AnimatedProperty::rotation && interpolation != Interpolation::cubic;
-        Json sampler = {{"input", input->second},
-                        {"output", document.add_floats(values, widths[property],
-                                                       unit_rotations ? Content::rotations : Content::other)}};
+        const FloatFormat format{.width = widths[property],
+                                 .content = unit_rotations ? Content::rotations : Content::other};
+        Json sampler = {{"input", input->second}, {"output", document.add_floats(borrowed(values), format)}};
         if (interpolation != Interpolation::linear) {
             sampler["interpolation"] = interpolation == Interpolation::step ? "STEP" : "CUBICSPLINE";
         }
@@ -192,16 +190,37 @@ Json to_json(const KeyframeClip& clip, Document& document) {
     return object;
 }
 
+/// The model's own nodes, and then those of their instances.
+void write_tree(std::span<const Node> nodes, Document& document, Ledger& ledger) {
+    std::vector<std::vector<std::size_t>> children(nodes.size());
+    std::size_t next_instance = nodes.size();
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        const Node& node = nodes[index];
+        if (node.parent != no_index) children[node.parent].push_back(index);
+        if (!has_node_for_each_instance(node, document)) continue;
+        for (std::size_t i = 0; i < node.instances.size(); ++i) children[index].push_back(next_instance++);
+    }
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        Json object = to_json(nodes[index], document, ledger);
+        if (!children[index].empty()) object["children"] = children[index];
+        document.add("nodes", object);
+    }
+    for (const Node& node : nodes) {
+        if (!has_node_for_each_instance(node, document)) continue;
+        for (const Transform& instance : node.instances) {
+            Json object = {{"mesh", node.mesh}};
+            write_transform(instance, object);
+            document.add("nodes", object);
+        }
+    }
+}
+
 }  // namespace
 
-void write_nodes(const SourceModel& model, Document& document, Ledger& ledger) {
-    std::vector<Json> extra_nodes;
-    for (const Node& node : model.nodes) {
-        const std::uint32_t index =
-            document.add("nodes", to_json(node, model.nodes.size(), extra_nodes, document, ledger));
-        if (node.parent != no_index) document.json["nodes"][node.parent]["children"].push_back(index);
-    }
-    for (Json& node : extra_nodes) document.add("nodes", std::move(node));
+void write_nodes(Writer& writer) {
+    const SourceModel& model = writer.model;
+    Document& document = writer.document;
+    write_tree(model.nodes, document, writer.ledger);
     write_scenes(model, document);
     for (const Skin& skin : model.skins) document.add("skins", to_json(skin, document));
     for (const SourceCamera& camera : model.cameras) document.add("cameras", to_json(camera));

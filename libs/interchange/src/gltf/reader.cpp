@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "galley/interchange/glb.hpp"
+
 namespace galley::interchange::gltf {
 namespace {
 
@@ -21,6 +23,9 @@ constexpr auto known_extensions = std::to_array<std::string_view>({
 
 constexpr std::string_view version_1_message = "it is glTF 1.0; export it again as glTF 2.0";
 
+constexpr std::size_t header_size = 12;
+constexpr std::size_t chunk_header_size = 8;
+
 struct Chunks {
     std::string_view json;
     std::optional<SharedBytes> binary{};
@@ -33,8 +38,6 @@ std::uint32_t word_at(const SharedBytes& file, std::size_t offset) {
 }
 
 Result<Chunks> split_glb(const SharedBytes& file) {
-    constexpr std::size_t header_size = 12;
-    constexpr std::size_t chunk_header_size = 8;
     if (file.size() < header_size) return fail(codes::model_malformed, "it is cut short inside its GLB header");
     const std::uint32_t version = word_at(file, 4);
     if (version == 1) return fail(codes::model_unsupported, version_1_message);
@@ -63,12 +66,7 @@ Result<Chunks> split_glb(const SharedBytes& file) {
     return chunks;
 }
 
-Result<Chunks> split(const SharedBytes& file) {
-    Chunks chunks{.json = as_text(file)};
-    if (chunks.json.starts_with("glTF")) {
-        GALLEY_TRY_ASSIGN(chunks, split_glb(file));
-    }
-    std::string_view& json = chunks.json;
+Result<std::string_view> trimmed_json(std::string_view json) {
     GALLEY_TRY_ASSIGN(json, without_byte_order_mark(json));
     // Some exporters pad the chunk with zeros, not spaces.
     json = json.substr(0, json.find_last_not_of('\0') + 1);
@@ -76,6 +74,15 @@ Result<Chunks> split(const SharedBytes& file) {
         start == std::string_view::npos || json[start] != '{') {
         return fail(codes::model_malformed, "it is not glTF: it starts with neither a GLB header nor a JSON object");
     }
+    return json;
+}
+
+Result<Chunks> split(const SharedBytes& file) {
+    Chunks chunks{.json = as_text(file)};
+    if (chunks.json.starts_with("glTF")) {
+        GALLEY_TRY_ASSIGN(chunks, split_glb(file));
+    }
+    GALLEY_TRY_ASSIGN(chunks.json, trimmed_json(chunks.json));
     return chunks;
 }
 
@@ -143,3 +150,27 @@ SourceModel read(const SharedBytes& file, ImportContext& context) {
 }
 
 }  // namespace galley::interchange::gltf
+
+namespace galley::interchange {
+
+std::vector<FileRange> find_glb_images(const std::function<SharedBytes(FileRange)>& read) {
+    using namespace gltf;
+    constexpr std::size_t json_start = header_size + chunk_header_size;
+    const SharedBytes header = read({.size = json_start});
+    if (header.size() < json_start || !as_text(header).starts_with("glTF")) return {};
+    const SharedBytes chunk = read({.offset = json_start, .size = word_at(header, header_size)});
+    ImportContext context(chunk.size(), {});
+    const JsonDocument document(trimmed_json(as_text(chunk)).value_or("{}"), context);
+
+    std::vector<FileRange> ranges;
+    const std::vector<Json> views = document.root()["bufferViews"].items();
+    for (const Json& image : document.root()["images"].items()) {
+        const std::uint32_t view = image["bufferView"].index(views.size());
+        if (view == no_index || views[view]["buffer"].whole() != 0) continue;
+        ranges.push_back({.offset = json_start + chunk.size() + chunk_header_size + views[view]["byteOffset"].whole(),
+                          .size = views[view]["byteLength"].whole()});
+    }
+    return ranges;
+}
+
+}  // namespace galley::interchange

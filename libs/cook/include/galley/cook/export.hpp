@@ -39,7 +39,7 @@ struct ExportReport {
 
 /// Geometry and clips are the cooked ones. An image is its source if that is at hand and still has the bytes that were
 /// cooked, and otherwise the cooked texture, with a warning. A reference that is broken is an error. The output is
-/// replaced in one step, or on failure left as it was. Images are encoded on the caller's oneTBB arena.
+/// replaced in one step, or on failure left as it was. The work is shared on the caller's oneTBB arena.
 [[nodiscard]] Result<ExportReport> export_asset(const ExportOptions& options, Diagnostics& diagnostics);
 
 }  // namespace galley::cook

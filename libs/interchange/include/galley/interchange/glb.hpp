@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 
 #include "galley/core/diagnostics.hpp"
 #include "galley/core/error.hpp"
+#include "galley/interchange/deferred.hpp"
 #include "galley/interchange/source_model.hpp"
 #include "galley/ktx/image.hpp"
 
@@ -26,7 +28,24 @@ struct GlbOptions {
 
 /// The model must keep source_model.hpp's promises, and its images must be embedded, in any format that `open_image`
 /// reads. Cooked textures will do: `MapSampling::in_red` is honoured, and a normal map with no Z is given one.
+/// It works on the caller's oneTBB arena, and the bytes do not depend on the number of threads.
 [[nodiscard]] Result<Bytes> write_glb(const SourceModel& model, const GlbOptions& options, Diagnostics& diagnostics);
+
+/// The same bytes straight into a file, which is replaced in one step. Gives its size. Only what has to be made before
+/// its size is known stays in memory: compressed, morphed or charted geometry, and converted images.
+[[nodiscard]] Result<std::uint64_t> save_glb(const std::filesystem::path& path, const SourceModel& model,
+                                             const DeferredBulk& bulk, const GlbOptions& options,
+                                             Diagnostics& diagnostics);
+
+/// Where in a file something lies.
+struct FileRange {
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+};
+
+/// The images in the binary chunk of a GLB file, found from its JSON alone. `read` gives the bytes of a range, or fewer
+/// past the end. Any other file, and one that is damaged, has none.
+[[nodiscard]] std::vector<FileRange> find_glb_images(const std::function<SharedBytes(FileRange)>& read);
 
 /// An image's texels as glTF reads them in `slot`: a scalar that is `in_red` is copied to the slot's own channel, and a
 /// normal with no Z is given one.
