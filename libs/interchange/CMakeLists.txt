@@ -33,7 +33,7 @@ file(GLOB worker_sources CONFIGURE_DEPENDS assimp_worker/*.cpp)
 galley_program(galley-assimp ${worker_sources} src/classic/classic_model.cpp src/finish_model.cpp src/import_context.cpp
                              src/ledger.cpp)
 target_include_directories(galley-assimp PRIVATE include src)
-target_link_libraries(galley-assimp PRIVATE galley::core assimp::assimp nlohmann_json::nlohmann_json)
+target_link_libraries(galley-assimp PRIVATE galley::core assimp::assimp nlohmann_json::nlohmann_json zlib-ng::zlib)
 # No fuzz target runs it.
 if(NOT GALLEY_SANITIZE MATCHES fuzzer)
     add_dependencies(galley_interchange galley-assimp)

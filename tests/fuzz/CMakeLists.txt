@@ -2,8 +2,10 @@
 find_package(TBB CONFIG REQUIRED)
 find_package(zlib-ng CONFIG REQUIRED)
 
+set(fbx_sources bake.cpp blend_channels.cpp fbx_curve.cpp fbx_objects.cpp fbx_records.cpp fbx_take.cpp)
+list(TRANSFORM fbx_sources PREPEND ${PROJECT_SOURCE_DIR}/libs/interchange/assimp_worker/)
 add_library(galley_fuzz_targets STATIC targets.cpp mutate.cpp read_cooked.cpp read_images.cpp read_models.cpp
-            read_project.cpp ${PROJECT_SOURCE_DIR}/libs/interchange/assimp_worker/blend_channels.cpp)
+            read_project.cpp ${fbx_sources})
 foreach(module IN ITEMS cook format interchange ktx)
     target_include_directories(galley_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/libs/${module}/src)
 endforeach()

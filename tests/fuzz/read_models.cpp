@@ -1,4 +1,6 @@
+#include "../assimp_worker/bake.hpp"
 #include "../assimp_worker/blend_channels.hpp"
+#include "../assimp_worker/fbx_take.hpp"
 #include "classic/reader.hpp"
 #include "galley/animation/cook_clip.hpp"
 #include "galley/core/codes.hpp"
@@ -92,6 +94,20 @@ void export_again(const SourceModel& model, std::uint64_t choice) {
     if (written) must(import_file(SharedBytes(*std::move(written)), {}));
 }
 
+void bake_rotation(const classic::FbxTrack& track, const classic::FbxTake& take) {
+    classic::Motion motion{.property = AnimatedProperty::rotation, .corners_s = {take.start_s, take.stop_s}};
+    for (const classic::FbxCurve* const curve : track.curves()) {
+        if (curve->rounds_between(take.start_s, take.stop_s) > 100) return;
+        curve->add_corners(take.start_s, take.stop_s, motion.corners_s);
+    }
+    std::ranges::sort(motion.corners_s);
+    motion.at = [&](double time_s) {
+        const glm::dquat turn = track.rotation_at(time_s, track.vector_at(time_s, {}, true), 0);
+        return std::vector{turn.x, turn.y, turn.z, turn.w};
+    };
+    std::ignore = classic::bake(motion, 100);
+}
+
 }  // namespace
 
 bool read_model(const SharedBytes& file) {
@@ -113,7 +129,17 @@ bool read_model(const SharedBytes& file) {
 }
 
 bool read_fbx_records(const SharedBytes& file) {
-    return !classic::read_blend_channels(as_text(file)).empty();
+    const classic::FbxFile fbx(as_text(file));
+    std::vector<double> weights;
+    for (const classic::FbxObject* const model : fbx.root().inputs_of("Model")) {
+        for (const auto& channel : classic::blend_channels_of(*model))
+            channel.add_weights(channel.rest_percent(), weights);
+    }
+    for (const classic::FbxObject* const stack : fbx.stacks()) {
+        const classic::FbxTake take = classic::FbxTake::read(*stack, fbx).value_or(classic::FbxTake());
+        for (const auto& [target, track] : take.tracks) bake_rotation(track, take);
+    }
+    return !fbx.without_takes().empty() && !weights.empty();
 }
 
 bool read_material_library(const SharedBytes& file) {
@@ -121,7 +147,9 @@ bool read_material_library(const SharedBytes& file) {
     MemoryFiles files("m.mtl", file);
     ImportContext context("model.obj", files, limits);
     std::vector<classic::Material> materials = {{.name = "a"}, {.name = "b"}};
-    classic::read_material_libraries(as_text(file), materials, context);
+    ImportContext of_obj(file.size(), limits);
+    std::ignore = classic::tidy_obj(as_text(file), of_obj);
+    classic::read_material_libraries(formatted("\n{}", as_text(file)), materials, context);
     SourceModel model{.scenes = {SourceScene()}};
     if (!context.failed()) classic::convert_materials(materials, model, context);
     if (context.failed()) return false;

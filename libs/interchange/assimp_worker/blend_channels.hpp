@@ -1,25 +1,38 @@
-// What an FBX file says about its blend shapes and Assimp leaves out, read from the file's own records.
+// FBX's blend shapes. One percentage drives a channel, which may pass through in-between shapes on the way to its full
+// one. Each shape is a morph target.
 #pragma once
 
-#include <map>
-#include <string>
-#include <string_view>
-#include <utility>
+#include <vector>
+
+#include "fbx_objects.hpp"
 
 namespace galley::interchange::classic {
 
-struct BlendChannel {
+class BlendChannel {
+public:
+    explicit BlendChannel(const FbxObject& channel);
+
+    [[nodiscard]] const FbxObject& object() const { return *object_; }
     /// With no clip playing.
-    float weight = 0;
-    /// It passes through other shapes on its way to the full one.
-    bool has_in_betweens = false;
+    [[nodiscard]] double rest_percent() const;
+
+    /// Appends the weight of each shape. Between two shapes' percentages it is a mix of those two, and past the ends it
+    /// carries on as it was going.
+    void add_weights(double percent, std::vector<double>& weights) const;
+
+private:
+    struct Stop {
+        double percent = 0;
+        /// The mesh as it is has a place after the last shape's.
+        std::size_t shape = 0;
+    };
+
+    const FbxObject* object_;
+    /// By percentage.
+    std::vector<Stop> stops_;
 };
 
-/// By the name of the first node that shows it, and that of the channel or of one of its shapes. Only channels that
-/// have a weight or in-between shapes are listed.
-using BlendChannels = std::map<std::pair<std::string, std::string>, BlendChannel>;
-
-/// Binary or ASCII. A damaged file gives what comes before the damage.
-[[nodiscard]] BlendChannels read_blend_channels(std::string_view fbx);
+/// Of the mesh that a Model shows, in the order in which Assimp makes morph targets of their shapes.
+[[nodiscard]] std::vector<BlendChannel> blend_channels_of(const FbxObject& model);
 
 }  // namespace galley::interchange::classic

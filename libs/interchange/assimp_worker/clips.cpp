@@ -1,165 +1,211 @@
+// Takes become clips, from the file's own curves.
 #include <algorithm>
-#include <cmath>
+#include <set>
 
-#include <glm/gtc/quaternion.hpp>
-#include <glm/gtc/type_ptr.hpp>
-
+#include "bake.hpp"
+#include "blend_channels.hpp"
 #include "converter.hpp"
+#include "fbx_take.hpp"
 
 namespace galley::interchange::classic {
 namespace {
 
-/// A linear channel's value at any time.
-std::vector<float> sample(const KeyframeChannel& channel, float time_s) {
-    const std::vector<float>& times_s = channel.times_s;
-    const std::size_t width = channel.values.size() / times_s.size();
-    const std::size_t passed = std::ranges::upper_bound(times_s, time_s) - times_s.begin();
-    const std::size_t before = std::max<std::size_t>(passed, 1) - 1;
-    const std::size_t after = std::min(passed, times_s.size() - 1);
-    const float along = before == after ? 0 : (time_s - times_s[before]) / (times_s[after] - times_s[before]);
-    const float* const from = &channel.values[before * width];
-    const float* const to = &channel.values[after * width];
-    std::vector<float> value(width);
-    if (channel.property == AnimatedProperty::rotation) {
-        const glm::vec4 start = glm::make_vec4(from);
-        const glm::vec4 end = glm::make_vec4(to);
-        const glm::vec4 turn = glm::normalize(glm::mix(start, glm::dot(start, end) < 0 ? -end : end, along));
-        std::ranges::copy_n(glm::value_ptr(turn), 4, value.begin());
-    } else {
-        for (std::size_t i = 0; i < width; ++i) value[i] = std::lerp(from[i], to[i], along);
-    }
-    return value;
+using enum AnimatedProperty;
+using Curves = std::vector<const FbxCurve*>;
+
+/// In the order of AnimatedProperty.
+constexpr std::array<std::string_view, 4> property_names = {"Lcl Translation", "Lcl Rotation", "Lcl Scaling",
+                                                            "DeformPercent"};
+
+std::string_view name_of(AnimatedProperty property) {
+    return property_names[std::to_underlying(property)];
 }
 
-/// A take is often one part of a longer timeline, and Assimp leaves some of the keys that lie outside it.
-KeyframeChannel trimmed(const KeyframeChannel& channel, float duration_s) {
-    KeyframeChannel result{.node = channel.node, .property = channel.property};
-    for (const float key_s : channel.times_s) {
-        // Keys on the first and last frames can be a rounding error off.
-        float time_s = key_s < 1e-4f ? 0 : key_s;
-        if (time_s > duration_s - 1e-4f) time_s = duration_s;
-        if (!result.times_s.empty() && time_s == result.times_s.back()) continue;
-        result.times_s.push_back(time_s);
-        result.values.append_range(sample(channel, time_s));
-    }
-    return result;
+glm::dvec3 rest_value(const FbxObject& model, AnimatedProperty property) {
+    return model.vector(name_of(property), property == scale ? 1 : 0);
 }
+
+int rotation_order(const FbxObject& model) {
+    return static_cast<int>(std::clamp(model.number("RotationOrder"), 0.0, 6.0));
+}
+
+/// A node's rest pose comes from a matrix, which does not say which of its axes are mirrored. Keys do.
+void restate_mirrored_rest(const FbxNode& source, Converter& converter) {
+    glm::dvec3 size = rest_value(*source.model, scale);
+    if (std::min({size.x, size.y, size.z}) > 0) return;
+    if (source.unscaled_by != nullptr) size *= converter.undoing(rest_value(*source.unscaled_by, scale), source);
+    const std::uint32_t node = source.carrier_of(scale);
+    const glm::dvec3 degrees = node == source.carrier_of(rotation) ? rest_value(*source.model, rotation) : glm::dvec3();
+    const glm::vec4 turn = converter.space.rotation(euler_rotation(degrees, rotation_order(*source.model)));
+    Transform& transform = converter.model.nodes[node].transform;
+    transform.rotation = glm::quat::wxyz(turn.w, turn.x, turn.y, turn.z);
+    transform.scale = converter.space.scale(size);
+}
+
+/// The nodes that a curve on each object moves.
+using Moved = std::multimap<const FbxObject*, const FbxNode*>;
 
 class ClipBuilder {
 public:
-    ClipBuilder(const aiAnimation& source, Converter& converter)
-        : source_(source),
-          converter_(converter),
-          clip_{.name = utf8_name(view(source.mName))},
-          place_(named("clip", clip_.name)) {}
+    ClipBuilder(const FbxObject& stack, Converter& converter)
+        : converter_(converter),
+          context_(converter.context),
+          clip_{.name = utf8_name(stack.name)},
+          place_(named("clip", clip_.name)),
+          take_(context_.take(place_, FbxTake::read(stack, *converter.fbx))) {}
 
-    KeyframeClip build() {
-        for (const aiNodeAnim* keys : std::span(source_.mChannels, source_.mNumChannels)) add_transform(*keys);
-        for (const aiMeshMorphAnim* keys : std::span(source_.mMorphMeshChannels, source_.mNumMorphMeshChannels)) {
-            add_weights(*keys);
+    KeyframeClip build(const Moved& moved) && {
+        std::set<std::pair<const FbxNode*, AnimatedProperty>> done;
+        for (const auto& [object, property] : take_.targets) {
+            const auto kind =
+                static_cast<AnimatedProperty>(std::ranges::find(property_names, property) - property_names.begin());
+            const auto [first, end] = moved.equal_range(object);
+            const bool is_channel = object->kind == "BlendShapeChannel";
+            if (first == end || kind > morph_weights || (kind == morph_weights) != is_channel) {
+                report_dropped(*object, property);
+                continue;
+            }
+            for (auto entry = first; entry != end; ++entry) {
+                const FbxNode& node = *entry->second;
+                if ((object == node.unscaled_by && kind != scale) || !done.emplace(&node, kind).second) continue;
+                if (is_channel) add_weights(node);
+                if (!is_channel) add_transform(node, kind);
+            }
         }
-        if (std::ranges::any_of(clip_.channels,
-                                [&](const KeyframeChannel& channel) { return skips_frames(channel); })) {
-            converter_.context.warn(
-                codes::model_approximated, place_,
-                "its keys are joined by straight lines; to keep their curves, bake the animation on export");
-        }
-        if (clip_.channels.empty()) {
-            converter_.context.warn(codes::model_dropped, place_, "dropped: the clip moves nothing");
-        }
+        if (clip_.channels.empty()) context_.note(codes::model_dropped, place_, "dropped: the take moves nothing");
         return std::move(clip_);
     }
 
 private:
-    [[nodiscard]] float seconds(double ticks) const { return static_cast<float>(ticks / source_.mTicksPerSecond); }
+    void report_dropped(const FbxObject& object, std::string_view property) {
+        // Blender repeats each blend shape's curve on its geometry.
+        if (!take_.find(object, property)->has_moving_curve() || !object.inputs_of("BlendShape").empty()) return;
+        // An artist's own properties, such as a rig's controls, have had their effect in the keys of others.
+        constexpr std::size_t flags = 3;
+        if (object.record->property(property).text(flags).contains('U')) {
+            context_.note(codes::model_dropped, place_, "the curves of custom properties, such as {}, were dropped",
+                          utf8_name(property));
+        } else {
+            context_.warn(codes::model_dropped, place_,
+                          "{} of \"{}\" was dropped: clips move only nodes and morph weights", utf8_name(property),
+                          utf8_name(object.name));
+        }
+    }
 
-    /// Whether a value changes across a gap of several frames, where the file may hold a curve that Assimp ignores.
-    [[nodiscard]] bool skips_frames(const KeyframeChannel& channel) const {
-        const std::size_t width = channel.values.size() / channel.times_s.size();
-        for (std::size_t key = 1; key < channel.times_s.size(); ++key) {
-            if (channel.times_s[key] - channel.times_s[key - 1] < std::max(seconds(1.5), 0.05f)) continue;
-            for (std::size_t at = key * width; at < (key + 1) * width; ++at) {
-                if (std::abs(channel.values[at] - channel.values[at - width]) > 0.01f) return true;
+    /// One that leaves the property at rest, if the take has none.
+    const FbxTrack& track_of(const FbxObject* object, AnimatedProperty property) const {
+        const FbxTrack* const track = object != nullptr ? take_.find(*object, name_of(property)) : nullptr;
+        return track != nullptr ? *track : still_;
+    }
+
+    void add_transform(const FbxNode& node, AnimatedProperty property) {
+        const FbxTrack& track = track_of(node.model, property);
+        const glm::dvec3 rest = rest_value(*node.model, property);
+        const FbxObject* const parent = property == scale ? node.unscaled_by : nullptr;
+        const FbxTrack& parent_track = track_of(parent, scale);
+        const glm::dvec3 parent_rest = parent != nullptr ? rest_value(*parent, scale) : glm::dvec3(1.0);
+        const int order = rotation_order(*node.model);
+        const Space& space = converter_.space;
+        const auto at = [&](double time_s) -> std::vector<double> {
+            if (property == rotation) {
+                const glm::dvec4 turn = space.rotation(track.rotation_at(time_s, rest, order));
+                return {turn.x, turn.y, turn.z, turn.w};
             }
+            glm::dvec3 value = track.vector_at(time_s, rest, property == scale);
+            if (parent != nullptr) value *= converter_.undoing(parent_track.vector_at(time_s, parent_rest, true), node);
+            value = property == scale ? space.scale(value) : space.position(value);
+            return {value.x, value.y, value.z};
+        };
+        restate_mirrored_rest(node, converter_);
+        Curves curves = track.curves();
+        curves.append_range(parent_track.curves());
+        add(node.carrier_of(property), {.property = property, .at = at}, curves);
+    }
+
+    void add_weights(const FbxNode& node) {
+        std::vector<std::pair<const FbxTrack*, double>> drivers;
+        Curves curves;
+        for (const BlendChannel& channel : node.channels) {
+            drivers.emplace_back(&track_of(&channel.object(), morph_weights), channel.rest_percent());
+            curves.append_range(drivers.back().first->curves());
         }
-        return false;
-    }
-
-    void add(const KeyframeChannel& channel) {
-        if (channel.times_s.empty()) return;
-        converter_.require_finite(channel.times_s, place_);
-        converter_.require_finite(channel.values, place_);
-        if (converter_.context.failed()) return;
-        clip_.channels.push_back(trimmed(channel, seconds(source_.mDuration)));
-    }
-
-    template <class Key, class Convert>
-    void add_keys(KeyframeChannel channel, std::span<Key> keys, Convert convert) {
-        if (!converter_.context.reserve(place_, keys.size(), 5 * sizeof(float))) return;
-        for (const Key& key : keys) {
-            const auto value = (converter_.space.*convert)(key.mValue);
-            channel.times_s.push_back(seconds(key.mTime));
-            channel.values.append_range(std::span(glm::value_ptr(value), value.length()));
-        }
-        add(channel);
-    }
-
-    void add_transform(const aiNodeAnim& keys) {
-        using enum AnimatedProperty;
-        const std::uint32_t node = converter_.node_named(view(keys.mNodeName), place_);
-        if (node == no_index) return;
-        add_keys({.node = node, .property = translation}, std::span(keys.mPositionKeys, keys.mNumPositionKeys),
-                 &Space::position);
-        add_keys({.node = node, .property = rotation}, std::span(keys.mRotationKeys, keys.mNumRotationKeys),
-                 &Space::rotation);
-        add_keys({.node = node, .property = scale}, std::span(keys.mScalingKeys, keys.mNumScalingKeys), &Space::scale);
-    }
-
-    /// Each of Assimp's keys holds only the targets that have a key at that time; a channel's hold them all.
-    void add_weights(const aiMeshMorphAnim& source) {
-        const std::string_view name = view(source.mName);
-        const std::uint32_t node = converter_.node_named(name.substr(0, name.rfind('*')), place_);
-        if (node == no_index) return;
-        const std::span keys(source.mKeys, source.mNumKeys);
-        std::vector curves(converter_.model.nodes[node].morph_weights.size(),
-                           KeyframeChannel{.property = AnimatedProperty::morph_weights});
-        if (curves.empty() || !converter_.context.reserve(place_, keys.size(), curves.size() * sizeof(float))) return;
-        for (const aiMeshMorphKey& key : keys) {
-            for (unsigned i = 0; i < key.mNumValuesAndWeights; ++i) {
-                KeyframeChannel& curve = curves.at(key.mValues[i]);
-                if (!curve.times_s.empty() && curve.times_s.back() == seconds(key.mTime)) {
-                    converter_.context.warn(
-                        codes::model_approximated, place_,
-                        "several layers or deformers move one blend shape; only the first was kept");
-                } else {
-                    curve.times_s.push_back(seconds(key.mTime));
-                    curve.values.push_back(static_cast<float>(key.mWeights[i]));
-                }
+        const auto at = [&](double time_s) {
+            std::vector<double> weights;
+            for (std::size_t i = 0; i < drivers.size(); ++i) {
+                const auto [track, rest] = drivers[i];
+                node.channels[i].add_weights(track->vector_at(time_s, {rest, 0, 0}).x, weights);
             }
-        }
-        KeyframeChannel channel{.node = node, .property = AnimatedProperty::morph_weights};
-        for (const aiMeshMorphKey& key : keys) {
-            channel.times_s.push_back(seconds(key.mTime));
-            for (std::size_t target = 0; target < curves.size(); ++target) {
-                const KeyframeChannel& curve = curves[target];
-                channel.values.push_back(curve.times_s.empty() ? converter_.model.nodes[node].morph_weights[target]
-                                                               : sample(curve, seconds(key.mTime)).front());
-            }
-        }
-        add(channel);
+            return weights;
+        };
+        add(node.index, {.property = morph_weights, .at = at}, curves);
     }
 
-    const aiAnimation& source_;
+    /// False if there would be too many.
+    bool find_corners(const Curves& curves, std::size_t width, Motion& motion) {
+        std::vector<double>& times_s = motion.corners_s;
+        std::size_t spans = 0;
+        std::size_t frames = 0;
+        for (const FbxCurve* const curve : curves) {
+            const double corners =
+                curve->rounds_between(take_.start_s, take_.stop_s) * static_cast<double>(curve->key_count());
+            if (!context_.pass_over(place_, static_cast<std::uint64_t>(std::min(corners, 0x1p40)) * sizeof(double)))
+                return false;
+            curve->add_corners(take_.start_s, take_.stop_s, times_s);
+            spans += curve->key_count() - 1;
+            frames += curve->keys_within(longest_frame_s);
+        }
+        motion.is_sampled = 2 * frames > spans;
+        times_s.push_back(take_.start_s);
+        // One channel that moves, or else the first, makes the clip as long as the take.
+        if (spans > 0 || clip_.channels.empty()) times_s.push_back(take_.stop_s);
+        std::ranges::sort(times_s);
+        times_s.erase(std::ranges::unique(times_s).begin(), times_s.end());
+        return context_.has_room(place_, times_s.size(), width * sizeof(double));
+    }
+
+    void add(std::uint32_t node, Motion motion, const Curves& curves) {
+        const std::size_t width = motion.at(take_.start_s).size();
+        if (context_.failed() || width == 0 || !find_corners(curves, width, motion)) return;
+        if (std::ranges::any_of(curves, &FbxCurve::is_approximate)) {
+            context_.warn(codes::model_approximated, place_,
+                          "the velocity or overdrive of a tangent was ignored; plot the animation before export");
+        }
+        // No motion that an artist made needs as many.
+        const std::size_t most_keys = 1024 * motion.corners_s.size() + (1 << 16);
+        std::optional<KeyframeChannel> channel = bake(motion, most_keys);
+        if (!channel) {
+            context_.fail(codes::model_too_large, place_, "a curve would take over {} keys; bake it on export",
+                          most_keys);
+            return;
+        }
+        channel->node = node;
+        converter_.require_finite(channel->times_s, place_);
+        converter_.require_finite(channel->values, place_);
+        if (context_.reserve(place_, channel->times_s.size() + channel->values.size(), sizeof(float))) {
+            clip_.channels.push_back(*std::move(channel));
+        }
+    }
+
     Converter& converter_;
+    ImportContext& context_;
     KeyframeClip clip_;
     std::string place_;
+    FbxTake take_;
+    FbxTrack still_;
 };
 
 }  // namespace
 
 void convert_clips(Converter& converter) {
-    for (const aiAnimation* source : std::span(converter.scene.mAnimations, converter.scene.mNumAnimations)) {
-        KeyframeClip clip = ClipBuilder(*source, converter).build();
+    if (converter.fbx == nullptr) return;
+    Moved moved;
+    for (const auto& [index, node] : converter.fbx_nodes) {
+        moved.emplace(node.model, &node);
+        if (node.unscaled_by != nullptr) moved.emplace(node.unscaled_by, &node);
+        for (const BlendChannel& channel : node.channels) moved.emplace(&channel.object(), &node);
+    }
+    for (const FbxObject* const stack : converter.fbx->stacks()) {
+        KeyframeClip clip = ClipBuilder(*stack, converter).build(moved);
         if (!clip.channels.empty()) converter.model.clips.push_back(std::move(clip));
     }
 }

@@ -48,8 +48,6 @@ protected:
             "no material assigned to mesh",
             "newer format version",
             "shading mode not recognized",
-            "Unhandled keyword: s",
-            "UVs are declared to be 3D",
             "No object detected to attach",
             "Normal vectors are undefined",
         });
@@ -100,8 +98,6 @@ Result<const aiScene*> parse(Assimp::Importer& importer, const SharedBytes& file
     importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION, true);
     // Embedded textures are then "*index", where names could be ambiguous.
     importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_EMBEDDED_TEXTURES_LEGACY_NAMING, true);
-    // A curve that looks redundant in its first key may still be all that a clip holds.
-    importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_OPTIMIZE_EMPTY_ANIMATION_CURVES, false);
     unsigned steps = aiProcess_Triangulate;
     if (format == Format::obj && needs_smoothing(as_text(file))) {
         steps |= aiProcess_GenSmoothNormals;
@@ -112,10 +108,6 @@ Result<const aiScene*> parse(Assimp::Importer& importer, const SharedBytes& file
     const aiScene* const scene =
         importer.ReadFileFromMemory(file.data(), file.size(), steps, format == Format::fbx ? "fbx" : "obj");
     Assimp::DefaultLogger::kill();
-    // Assimp skips every line that it does not know, so any bytes at all pass for an empty OBJ file.
-    if (scene && format == Format::obj && !scene->HasMeshes()) {
-        return fail(codes::model_malformed, "it is not a Wavefront OBJ file, or has no vertices");
-    }
     if (scene && scene->mRootNode) return scene;
     const std::string_view cause = importer.GetErrorString();
     if (cause.contains("bad_alloc")) return std::unexpected(out_of_memory());
@@ -128,12 +120,15 @@ Result<const aiScene*> parse(Assimp::Importer& importer, const SharedBytes& file
 
 WorkerReply convert(const SharedBytes& file, Format format, ImportContext& context) {
     limit_memory(context.limits(), file.size());
+    std::optional<FbxFile> fbx;
+    if (format == Format::fbx) fbx.emplace(as_text(file));
     Assimp::Importer importer;
-    const Result<const aiScene*> scene = parse(importer, file, format, context);
+    const bool has_takes = fbx && !fbx->stacks().empty();
+    const Result<const aiScene*> scene =
+        parse(importer, has_takes ? SharedBytes(fbx->without_takes()) : file, format, context);
     if (!scene) return {.error = scene.error()};
 
-    Converter converter{.scene = **scene, .format = format, .context = context};
-    if (format == Format::fbx) converter.blend_channels = read_blend_channels(as_text(file));
+    Converter converter{.scene = **scene, .format = format, .context = context, .fbx = fbx ? &*fbx : nullptr};
     convert_nodes(converter);
     WorkerReply reply{.materials = convert_materials(converter)};
     for (const auto stage : {convert_meshes, convert_clips, convert_lights_and_cameras}) {

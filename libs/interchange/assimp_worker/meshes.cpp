@@ -27,16 +27,14 @@ public:
     MeshBuilder(std::uint32_t node, Converter& converter)
         : converter_(converter), context_(converter.context), space_(converter.space), node_(node) {}
 
-    /// Adds the mesh and its skin to the model, and to the node. `users` are all the nodes that show it.
-    void build(std::span<const unsigned> parts, std::span<const std::uint32_t> users) {
+    /// Adds the mesh and its skin to the model, and to the node.
+    void build(std::span<const unsigned> parts) {
         const auto part_at = [&](unsigned index) -> const aiMesh& { return *converter_.scene.mMeshes[index]; };
         const aiMesh& first = part_at(parts.front());
         mesh_.name = skin_.name = utf8_name(view(first.mName));
         place_ = named("mesh", mesh_.name);
-        std::vector<float> weights;
         for (const aiAnimMesh* target : std::span(first.mAnimMeshes, first.mNumAnimMeshes)) {
             mesh_.morph_target_names.push_back(target_name(view(target->mName)));
-            weights.push_back(rest_weight(view(target->mName), users));
         }
         const bool skinned = std::ranges::any_of(parts, [&](unsigned index) { return part_at(index).HasBones(); });
         for (const unsigned index : parts) add_part(part_at(index), skinned);
@@ -44,7 +42,6 @@ public:
 
         SourceModel& model = converter_.model;
         Node& node = model.nodes[node_];
-        node.morph_weights = std::move(weights);
         node.mesh = static_cast<std::uint32_t>(model.meshes.size());
         model.meshes.push_back(std::move(mesh_));
         if (!skinned) return;
@@ -54,23 +51,6 @@ public:
     }
 
 private:
-    float rest_weight(std::string_view target, std::span<const std::uint32_t> users) {
-        const BlendChannels& channels = converter_.blend_channels;
-        if (channels.empty()) return 0;
-        for (const std::uint32_t user : users) {
-            const std::string node(view(converter_.sources[user]->mName));
-            auto found = channels.find({node, std::string(target)});
-            if (found == channels.end()) found = channels.find({node, std::string(target.substr(0, target.find('.')))});
-            if (found == channels.end()) continue;
-            if (!found->second.has_in_betweens) return found->second.weight;
-            context_.warn(codes::model_approximated, place_,
-                          "its in-between shapes became morph targets of their own, which rest at 0 and do not "
-                          "animate rightly; bake them, or export as glTF");
-            break;
-        }
-        return 0;
-    }
-
     void add_part(const aiMesh& source, bool skinned) {
         const std::uint64_t vertex_bytes =
             48 + 8 * source.GetNumUVChannels() + std::uint64_t{24} * mesh_.morph_target_names.size();
@@ -226,27 +206,43 @@ private:
     std::map<std::uint32_t, std::size_t> joints_by_node_;
 };
 
+/// Gives a node with a mesh its morph weights at rest, and the channels that drive them.
+void bind_blend_channels(std::uint32_t index, Converter& converter) {
+    Node& node = converter.model.nodes[index];
+    const SourceMesh& mesh = converter.model.meshes[node.mesh];
+    node.morph_weights.resize(mesh.morph_target_names.size());
+    const auto source = converter.fbx_nodes.find(index);
+    if (node.morph_weights.empty() || source == converter.fbx_nodes.end()) return;
+    std::vector<BlendChannel> channels = blend_channels_of(*source->second.model);
+    std::vector<double> weights;
+    for (const BlendChannel& channel : channels) channel.add_weights(channel.rest_percent(), weights);
+    const std::string place = named("mesh", mesh.name);
+    if (weights.size() != node.morph_weights.size()) {
+        converter.context.malformed(place, "only {} of its {} blend shapes can be read", node.morph_weights.size(),
+                                    weights.size());
+        return;
+    }
+    std::ranges::transform(weights, node.morph_weights.begin(),
+                           [](double weight) { return static_cast<float>(weight); });
+    converter.require_finite(node.morph_weights, place);
+    source->second.channels = std::move(channels);
+}
+
 }  // namespace
 
 void convert_meshes(Converter& converter) {
-    const auto parts_of = [&](std::uint32_t node) {
-        return std::vector(std::from_range,
-                           std::span(converter.sources[node]->mMeshes, converter.sources[node]->mNumMeshes));
-    };
-    std::map<std::vector<unsigned>, std::vector<std::uint32_t>> users_of;
-    for (std::uint32_t index = 0; index < converter.sources.size(); ++index) users_of[parts_of(index)].push_back(index);
+    std::map<std::vector<unsigned>, std::uint32_t> first_users;
     for (std::uint32_t index = 0; index < converter.sources.size() && !converter.context.failed(); ++index) {
-        const auto& [parts, users] = *users_of.find(parts_of(index));
-        if (parts.empty()) continue;
-        if (index == users.front()) {
-            MeshBuilder(index, converter).build(parts, users);
-            continue;
-        }
-        const Node& first = converter.model.nodes[users.front()];
+        const aiNode* const source = converter.sources[index];
+        if (source == nullptr || source->mNumMeshes == 0) continue;
+        const auto [entry, is_new] =
+            first_users.try_emplace({source->mMeshes, source->mMeshes + source->mNumMeshes}, index);
+        if (is_new) MeshBuilder(index, converter).build(entry->first);
+        const Node& first = converter.model.nodes[entry->second];
         Node& node = converter.model.nodes[index];
         node.mesh = first.mesh;
         node.skin = first.skin;
-        node.morph_weights = first.morph_weights;
+        if (node.mesh != no_index) bind_blend_channels(index, converter);
     }
 }
 

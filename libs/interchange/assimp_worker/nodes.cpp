@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
+#include <optional>
+#include <ranges>
 
 #include <glm/gtc/quaternion.hpp>
 #include <glm/gtc/type_ptr.hpp>
@@ -99,7 +100,7 @@ std::string extras_of(const aiNode& node) {
     return extras.is_null() ? std::string() : extras.dump();
 }
 
-void add_node(const aiNode& source, std::uint32_t parent, Converter& converter) {
+std::uint32_t add_node(const aiNode& source, std::uint32_t parent, Converter& converter) {
     Node node{.name = utf8_name(view(source.mName)), .parent = parent, .extras = extras_of(source)};
     const std::string place = named("node", node.name);
     const glm::mat4 matrix = converter.space.matrix(source.mTransformation);
@@ -108,65 +109,122 @@ void add_node(const aiNode& source, std::uint32_t parent, Converter& converter) 
     converter.nodes_by_name.emplace(view(source.mName), converter.model.nodes.size());
     converter.model.nodes.push_back(std::move(node));
     converter.sources.push_back(&source);
+    return static_cast<std::uint32_t>(converter.model.nodes.size() - 1);
 }
 
-/// In FBX a light shines along -Y and a camera looks along +X, so each gets a child node that faces that way.
-Node* add_facing_node(const aiString& name, const aiVector3D& forward, const aiVector3D& up, Place place,
-                      Converter& converter) {
-    const std::uint32_t parent = converter.node_named(view(name), place);
-    if (parent == no_index) return nullptr;
-    const glm::quat rotation = glm::quatLookAtRH(converter.space.direction(forward), converter.space.direction(up));
-    return &converter.model.nodes.emplace_back(
-        Node{.name = utf8_name(view(name)) + "_aim", .parent = parent, .transform = {.rotation = rotation}});
+/// Where a part comes in a chain of pivots. The translation, rotation and scale are at 0, 2 and 4, and the node itself
+/// after all. Nothing for the nodes below it, which undo its geometric transform.
+std::optional<int> place_in_chain(std::string_view name) {
+    const std::size_t mark = name.rfind(pivot_mark);
+    if (mark == std::string_view::npos) return 6;
+    const std::string_view part = name.substr(mark + pivot_mark.size());
+    if (part.starts_with("Geometric")) return part.ends_with("Inverse") ? std::nullopt : std::optional(5);
+    if (part == "Translation") return 0;
+    if (part == "RotationOffset" || part == "RotationPivot" || part == "PreRotation") return 1;
+    if (part == "Rotation") return 2;
+    if (part == "Scaling") return 4;
+    return part == "ScalingPivotInverse" ? 5 : 3;
 }
 
-void add_light(const aiLight& source, Converter& converter) {
-    const std::string name = utf8_name(view(source.mName));
-    const std::string place = named("light", name);
-    const glm::vec3 color(source.mColorDiffuse.r, source.mColorDiffuse.g, source.mColorDiffuse.b);
-    converter.require_finite(std::array{color.r, color.g, color.b, source.mAngleInnerCone, source.mAngleOuterCone},
-                             place);
-    Light light{.intensity = std::max({color.r, color.g, color.b, 0.0f})};
-    if (light.intensity > 0) light.color = glm::max(color / light.intensity, 0.0f);
-    if (source.mType == aiLightSource_DIRECTIONAL) light.kind = LightKind::directional;
-    if (source.mType == aiLightSource_SPOT) {
-        light.kind = LightKind::spot;
-        light.outer_cone_rad = std::clamp(source.mAngleOuterCone / 2, 0.0f, std::numbers::pi_v<float> / 2);
-        light.inner_cone_rad = std::clamp(source.mAngleInnerCone / 2, 0.0f, light.outer_cone_rad);
-    }
-    converter.context.warn(codes::model_approximated, place,
-                           "FBX lights have no unit: an intensity of 100 became 1 candela or lux");
-    if (Node* const node = add_facing_node(source.mName, source.mDirection, source.mUp, place, converter)) {
-        node->light = static_cast<std::uint32_t>(converter.model.lights.size());
-        converter.model.lights.push_back({.name = name, .light = light});
-    }
-}
+/// Adds Assimp's nodes to the model, parents first, and finds the Model that each stands for.
+class TreeWalker {
+public:
+    explicit TreeWalker(Converter& converter) : converter_(converter) {}
 
-void add_camera(const aiCamera& source, Converter& converter) {
-    const std::string name = utf8_name(view(source.mName));
-    const std::string place = named("camera", name);
-    // Assimp's FBX reader gives half the angle. In doubles, the float result is the same from any maths library.
-    const double half_height = std::tan(double{source.mHorizontalFOV}) / source.mAspect;
-    const Camera camera{.vertical_fov_rad = static_cast<float>(2 * std::atan(half_height)),
-                        .aspect = source.mAspect,
-                        .near_m = source.mClipPlaneNear * converter.space.metres_per_unit,
-                        .far_m = source.mClipPlaneFar * converter.space.metres_per_unit};
-    const bool usable = half_height > 0 && std::isnormal(half_height) && camera.aspect > 0 && camera.near_m > 0 &&
-                        camera.far_m > camera.near_m;
-    if (!usable) {
-        converter.context.warn(codes::model_dropped, place, "dropped: its lens is impossible");
-    } else if (Node* const node = add_facing_node(source.mName, source.mLookAt, source.mUp, place, converter)) {
-        node->camera = static_cast<std::uint32_t>(converter.model.cameras.size());
-        converter.model.cameras.push_back({.name = name, .camera = camera});
+    void walk(const aiNode& root) {
+        Visit top{.source = &root, .model = converter_.fbx != nullptr ? &converter_.fbx->root() : nullptr};
+        // Assimp's root is not in the file, though it holds the points of an OBJ file that has no faces.
+        if (root.mNumMeshes > 0) top.parent = add_node(root, no_index, converter_);
+        await_models(top.model);
+        queue_children(top);
+        while (!pending_.empty()) {
+            Visit visit = pending_.back();
+            pending_.pop_back();
+            if (converter_.fbx != nullptr) {
+                add_fbx_node(visit);
+            } else {
+                visit.parent = add_node(*visit.source, visit.parent, converter_);
+            }
+            queue_children(visit);
+        }
     }
-}
+
+private:
+    /// A node, with what is known from those above it.
+    struct Visit {
+        const aiNode* source = nullptr;
+        std::uint32_t parent = no_index;
+        const FbxObject* model = nullptr;
+        /// Of the chain of pivots that it is in: the first place that is not yet filled, and the carriers so far.
+        int next_place = 0;
+        std::array<std::uint32_t, 3> carriers{};
+    };
+
+    void queue_children(Visit visit) {
+        for (const aiNode* const child :
+             std::span(visit.source->mChildren, visit.source->mNumChildren) | std::views::reverse) {
+            visit.source = child;
+            pending_.push_back(visit);
+        }
+    }
+
+    void await_models(const FbxObject* parent) {
+        if (parent == nullptr) return;
+        for (const FbxObject* const model : parent->inputs_of("Model"))
+            awaited_.emplace(std::pair(parent, model->name), model);
+    }
+
+    /// Assimp leaves out of a chain what does nothing at rest, though a clip may move it.
+    void fill_chain(Visit& visit, std::string_view owner, int end) {
+        constexpr std::array<std::string_view, 3> parts = {"Translation", "Rotation", "Scaling"};
+        for (int part = (visit.next_place + 1) / 2; 2 * part < end; ++part) {
+            std::vector<Node>& nodes = converter_.model.nodes;
+            nodes.push_back(
+                {.name = formatted("{}{}{}", utf8_name(owner), pivot_mark, parts[part]), .parent = visit.parent});
+            converter_.sources.push_back(nullptr);
+            visit.parent = visit.carriers[part] = static_cast<std::uint32_t>(nodes.size() - 1);
+        }
+    }
+
+    void add_fbx_node(Visit& visit) {
+        const std::string_view name = view(visit.source->mName);
+        const std::optional<int> place = place_in_chain(name);
+        const bool is_model = !name.contains(pivot_mark);
+        const bool is_alone = is_model && visit.next_place == 0;
+        if (place && !is_alone) fill_chain(visit, name.substr(0, name.rfind(pivot_mark)), *place);
+        const std::uint32_t index = visit.parent = add_node(*visit.source, visit.parent, converter_);
+        if (is_alone) visit.carriers.fill(index);
+        if (place && !is_model && *place % 2 == 0) visit.carriers[*place / 2] = index;
+        visit.next_place = place && !is_model ? *place + 1 : 0;
+        if (!is_model) return;
+
+        // Of several with one name under one parent, Assimp takes the first first.
+        const auto [first, end] = awaited_.equal_range({visit.model, name});
+        const FbxObject* const parent =
+            std::exchange(visit.model, first == end ? nullptr : awaited_.extract(first).mapped());
+        if (visit.model == nullptr) return;
+        await_models(visit.model);
+        FbxNode& node =
+            converter_.fbx_nodes[index] = {.model = visit.model, .index = index, .carriers = visit.carriers};
+        constexpr double inherits_no_scale = 2;
+        if (visit.model->number("InheritType") != inherits_no_scale) return;
+        node.unscaled_by = parent;
+        converter_.model.nodes[node.carrier_of(AnimatedProperty::scale)].transform.scale *=
+            converter_.space.scale(converter_.undoing(parent->vector("Lcl Scaling", 1), node));
+    }
+
+    Converter& converter_;
+    std::vector<Visit> pending_;
+    /// Models by their parent and their name, until their nodes are met.
+    std::multimap<std::pair<const FbxObject*, std::string_view>, const FbxObject*> awaited_;
+};
 
 }  // namespace
 
 glm::mat4 Space::matrix(const aiMatrix4x4& from) const {
     const glm::mat4 theirs = glm::transpose(glm::make_mat4(&from.a1));
     glm::mat4 ours(axes * glm::mat3(theirs) * glm::transpose(axes));
-    ours[3] = glm::vec4(position({from.a4, from.b4, from.c4}), 1);
+    ours[3] = glm::vec4(position(aiVector3D(from.a4, from.b4, from.c4)), 1);
     return ours;
 }
 
@@ -184,6 +242,16 @@ std::uint32_t Converter::node_named(std::string_view name, Place place) const {
     return first->second;
 }
 
+glm::dvec3 Converter::undoing(const glm::dvec3& parent_scale, const FbxNode& child) const {
+    if (!child.is_sheared &&
+        glm::distance(parent_scale, glm::dvec3(parent_scale.x)) > 1e-3 * glm::length(parent_scale)) {
+        context.warn(codes::model_approximated, named("node", model.nodes[child.index].name),
+                     "it is meant to ignore its parent's uneven scale, and is sheared by that when it turns");
+        child.is_sheared = true;
+    }
+    return 1.0 / glm::mix(parent_scale, glm::dvec3(1.0), glm::lessThan(glm::abs(parent_scale), glm::dvec3(1e-6)));
+}
+
 void Converter::require_finite(std::span<const float> values, Place place) const {
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
         context.malformed(place, "it holds a NaN or an infinity");
@@ -192,28 +260,9 @@ void Converter::require_finite(std::span<const float> values, Place place) const
 
 void convert_nodes(Converter& converter) {
     if (converter.format == Format::fbx) converter.space = read_space(converter.scene, converter.context);
-    // Assimp's root is not in the file, though it holds the points of an OBJ file that has no faces.
-    aiNode& root = *converter.scene.mRootNode;
-    root.mName.Clear();
-    std::vector<std::pair<const aiNode*, std::uint32_t>> pending = {{&root, no_index}};
-    while (!pending.empty()) {
-        auto [source, parent] = pending.back();
-        pending.pop_back();
-        if (source != &root || root.mNumMeshes > 0) {
-            add_node(*source, parent, converter);
-            parent = static_cast<std::uint32_t>(converter.model.nodes.size() - 1);
-        }
-        for (unsigned child = source->mNumChildren; child > 0; --child) {
-            pending.emplace_back(source->mChildren[child - 1], parent);
-        }
-    }
+    converter.scene.mRootNode->mName.Clear();
+    TreeWalker(converter).walk(*converter.scene.mRootNode);
     converter.context.check_count(std::string("the list of nodes"), converter.model.nodes.size());
-}
-
-void convert_lights_and_cameras(Converter& converter) {
-    const aiScene& scene = converter.scene;
-    for (const aiLight* light : std::span(scene.mLights, scene.mNumLights)) add_light(*light, converter);
-    for (const aiCamera* camera : std::span(scene.mCameras, scene.mNumCameras)) add_camera(*camera, converter);
 }
 
 }  // namespace galley::interchange::classic

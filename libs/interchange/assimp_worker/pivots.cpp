@@ -12,7 +12,7 @@ using enum AnimatedProperty;
 using Channels = std::vector<KeyframeChannel*>;
 
 bool is_pivot(const Node& node) {
-    return node.name.contains("_$AssimpFbx$_");
+    return node.name.contains(pivot_mark);
 }
 
 /// A property's floats in a transform, in the order that keys have them.
@@ -23,7 +23,7 @@ std::vector<float*> parts_of(Transform& transform, AnimatedProperty property) {
     return {&vector.x, &vector.y, &vector.z};
 }
 
-/// Assimp gives a pivot node that moves in one way a single key for each of the other two.
+/// Exporters give a single key to what a take leaves as it is.
 bool only_restates(const KeyframeChannel& channel, Transform rest) {
     return channel.times_s.size() == 1 && std::ranges::equal(channel.values, parts_of(rest, channel.property),
                                                              [](float key, const float* part) { return key == *part; });
@@ -57,10 +57,19 @@ void compose_keys(KeyframeChannel& channel, Transform outer, Transform inner, bo
     Transform merged;
     const std::vector<float*> from = parts_of(outer_varies ? outer : inner, channel.property);
     const std::vector<float*> to = parts_of(merged, channel.property);
-    for (std::size_t first = 0; first < channel.values.size(); first += from.size()) {
-        for (std::size_t i = 0; i < from.size(); ++i) *from[i] = channel.values[first + i];
+    const auto convert = [&](std::span<float> value) {
+        for (std::size_t i = 0; i < from.size(); ++i) *from[i] = value[i];
         merged = compose(outer, inner);
-        for (std::size_t i = 0; i < to.size(); ++i) channel.values[first + i] = *to[i];
+        for (std::size_t i = 0; i < to.size(); ++i) value[i] = *to[i];
+    };
+    // A tangent is a difference of values, so it gets none of what composing adds to them all.
+    std::array<float, 4> added{};
+    convert(added);
+    for (std::size_t element = 0; element * from.size() < channel.values.size(); ++element) {
+        const std::span value = std::span(channel.values).subspan(element * from.size(), from.size());
+        convert(value);
+        if (channel.interpolation != Interpolation::cubic || element % 3 == 1) continue;
+        std::ranges::transform(value, added, value.begin(), std::minus());
     }
 }
 

@@ -61,4 +61,10 @@ private:
     SharedBytes glb_;
 };
 
+/// Of its first triangle.
+inline glm::vec3 face_direction(const Primitive& primitive) {
+    const auto corner = [&](int i) { return primitive.positions.at(primitive.indices.at(i)); };
+    return glm::normalize(glm::cross(corner(1) - corner(0), corner(2) - corner(0)));
+}
+
 }  // namespace galley::interchange

@@ -1,68 +1,22 @@
 // Wavefront material libraries, with the statements for physically based materials that exporters have added.
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
 
 #include "classic/reader.hpp"
+#include "classic/words.hpp"
 
 namespace galley::interchange::classic {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
-
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
+/// Up to three numbers, of which a map's options use two.
+glm::vec2 take_pair(Words& words, float fallback) {
+    const glm::vec2 value{words.number().value_or(fallback), words.number().value_or(fallback)};
+    words.number();
+    return value;
 }
-
-/// Removes from `text` and returns what comes before the first of `separators`.
-std::string_view take_until(std::string_view& text, std::string_view separators) {
-    const std::size_t end = separators.size() == 1 ? text.find(separators.front()) : text.find_first_of(separators);
-    const std::string_view taken = text.substr(0, end);
-    text.remove_prefix(std::min(taken.size() + 1, text.size()));
-    return taken;
-}
-
-/// The words of one line.
-class Words {
-public:
-    explicit Words(std::string_view line) : rest_(trimmed(line)) {}
-
-    [[nodiscard]] std::string_view rest() const { return rest_; }
-
-    std::string_view next() {
-        const std::string_view word = take_until(rest_, blanks);
-        rest_ = trimmed(rest_);
-        return word;
-    }
-
-    /// Takes the next word only if it is a number.
-    std::optional<float> number() {
-        Words after = *this;
-        std::string word(after.next());
-        // Some exporters follow their locale, and Assimp takes such numbers in the OBJ file.
-        std::ranges::replace(word, ',', '.');
-        if (word.starts_with('+')) word.erase(0, 1);
-        float value = 0;
-        const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-        if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(value)) return std::nullopt;
-        *this = after;
-        return value;
-    }
-
-    /// Up to three numbers, of which a map's options use two.
-    glm::vec2 pair(float fallback) {
-        const glm::vec2 value{number().value_or(fallback), number().value_or(fallback)};
-        number();
-        return value;
-    }
-
-private:
-    std::string_view rest_;
-};
 
 class LibraryReader {
 public:
@@ -77,11 +31,12 @@ public:
         if (!file) return false;
         if (!seen_.insert(*file).second) return true;
         const SharedBytes bytes = context_.take(place, context_.read(*file));
-        std::string_view text = context_.take(place, without_byte_order_mark(as_text(bytes)));
+        const std::string_view text = context_.take(place, without_byte_order_mark(as_text(bytes)));
         folder_ = is_absolute(path) ? "" : path.substr(0, path.find_last_of("/\\") + 1);
         by_blender_ = text.starts_with("# Blender");
         material_ = nullptr;
-        while (!text.empty()) read_line(Words(take_until(text, "\r\n")));
+        Statements statements(text);
+        while (const std::optional<Words> words = statements.next()) read_line(*words);
         return true;
     }
 
@@ -100,7 +55,7 @@ private:
             material_ = found ? found.mapped() : nullptr;
             has_roughness_ = false;
             has_dissolve_ = false;
-        } else if (material_ && !keyword.empty() && !keyword.starts_with('#')) {
+        } else if (material_ != nullptr && !keyword.empty()) {
             if (const std::optional<MapUse> use = use_of(keyword)) {
                 read_map(*use, words);
             } else if (const std::optional<float> first = words.number()) {
@@ -190,12 +145,12 @@ private:
         Map map{.use = use};
         glm::vec2 offset(0.0f);
         glm::vec2 scale(1.0f);
-        while (words.rest().starts_with('-') && words.rest().find_first_of(blanks) != std::string_view::npos) {
+        while (words.rest().starts_with('-') && words.rest().find_first_of(" \t") != std::string_view::npos) {
             const std::string_view option = words.next();
             if (option == "-o") {
-                offset = words.pair(0);
+                offset = take_pair(words, 0);
             } else if (option == "-s") {
-                scale = words.pair(1);
+                scale = take_pair(words, 1);
             } else if (option == "-bm") {
                 material_->parameters.normal_scale = words.number().value_or(1);
             } else if (option == "-clamp") {
@@ -204,7 +159,7 @@ private:
             } else {
                 report_dropped(option);
                 words.next();
-                words.pair(0);
+                take_pair(words, 0);
             }
         }
         map.sampling.transform = from_bottom_left(offset, scale);
@@ -233,14 +188,12 @@ private:
 
 }  // namespace
 
-void read_material_libraries(std::string_view obj_text, std::vector<Material>& materials, ImportContext& context) {
-    constexpr std::string_view keyword = "mtllib";
+void read_material_libraries(std::string_view tidy_text, std::vector<Material>& materials, ImportContext& context) {
+    constexpr std::string_view keyword = "\nmtllib ";
     LibraryReader libraries(materials, context);
-    for (std::size_t at = obj_text.find(keyword); at != std::string_view::npos; at = obj_text.find(keyword, at + 1)) {
-        const std::size_t before = at == 0 ? std::string_view::npos : obj_text.find_last_not_of(" \t", at - 1);
-        if (before != std::string_view::npos && obj_text[before] != '\n' && obj_text[before] != '\r') continue;
-        std::string_view line = obj_text.substr(at + keyword.size());
-        Words names(take_until(line, "\r\n"));
+    for (std::size_t at = tidy_text.find(keyword); at != std::string_view::npos; at = tidy_text.find(keyword, at + 1)) {
+        const std::string_view line = tidy_text.substr(at + keyword.size());
+        Words names(line.substr(0, line.find('\n')));
         // Spaces separate the names of libraries, but exporters also leave them inside one.
         const std::string_view whole = names.rest();
         if (whole.empty() || libraries.read(whole)) continue;

@@ -18,7 +18,8 @@ struct FbxRecord {
         std::string kind;
         std::string name;
     };
-    using Value = std::variant<int, std::int64_t, double, std::string, Name, std::vector<int>, std::vector<double>>;
+    using Value = std::variant<int, std::int64_t, double, std::string, Name, std::vector<int>,
+                               std::vector<std::int64_t>, std::vector<float>, std::vector<double>>;
 
     std::string name;
     std::vector<Value> values{};
@@ -69,13 +70,13 @@ private:
     template <class T>
     static std::string bytes_of(const std::vector<T>& numbers) {
         const std::string data(as_text(std::as_bytes(std::span(numbers))));
-        return (sizeof(T) == 4 ? 'i' : 'd') + raw(static_cast<int>(numbers.size())) + raw(0) +
-               raw(static_cast<int>(data.size())) + data;
+        return "ilfd"[(std::is_integral_v<T> ? 0 : 2) + sizeof(T) / 8] + raw(static_cast<int>(numbers.size())) +
+               raw(0) + raw(static_cast<int>(data.size())) + data;
     }
 };
 
-/// Triangles on the nodes Head and Teeth, each with a blend shape named Smile, which rests at 25% and 75%. Version 0
-/// is ASCII.
+/// Triangles on the nodes Head and Teeth, each with a blend shape named Smile, which rests at 25% and 75%. A take
+/// of one second eases the first from 0 to 100%. Version 0 is ASCII.
 inline std::string smiling_fbx(int version) {
     FbxRecord objects{"Objects"};
     FbxRecord connections{"Connections"};
@@ -97,6 +98,17 @@ inline std::string smiling_fbx(int version) {
         add("Geometry", "Lips", "Shape", id,
             {{"Indexes", {std::vector{1}}}, {"Vertices", {std::vector<double>{0, 1, 0}}}});
     }
+    constexpr std::int64_t first_channel = 4;
+    const std::int64_t layer = add("AnimationLayer", "", "", add("AnimationStack", "Grin", "", 0, {}), {});
+    const std::int64_t curves = add("AnimationCurveNode", "", "", layer, {});
+    connections.children.push_back({"C", {"OP", curves, first_channel, "DeformPercent"}});
+    const std::int64_t curve = add("AnimationCurve", "", "", 0,
+                                   {{"KeyTime", {std::vector<std::int64_t>{0, 46'186'158'000}}},
+                                    {"KeyValueFloat", {std::vector<float>{0, 100}}},
+                                    {"KeyAttrFlags", {std::vector{0x408}}},
+                                    {"KeyAttrDataFloat", {std::vector<float>(4)}},
+                                    {"KeyAttrRefCount", {std::vector{2}}}});
+    connections.children.back() = {"C", {"OP", curve, curves, "d|DeformPercent"}};
     std::string file = version == 0 ? "; FBX 7.4.0 project file\n"
                                     : std::string("Kaydara FBX Binary  \0\x1a\0", 23) + FbxRecord::raw(version);
     for (const FbxRecord& record :
