@@ -60,15 +60,17 @@ public:
         std::vector<double> additions;
         seconds_to_cook(Project::name(8));
         for (std::size_t i = 0; i < saves; ++i) {
-            std::this_thread::sleep_for(200ms);
+            // Some saves come while the watcher stores its state, which it starts after half a second.
+            const auto pause = 440ms + i * 20ms;
+            std::this_thread::sleep_for(pause);
             edits.push_back(seconds_to_cook(Project::name(8)));
-            std::this_thread::sleep_for(200ms);
+            std::this_thread::sleep_for(pause + 10ms);
             additions.push_back(seconds_to_cook(formatted("folder0/new{}.png", i)));
         }
         std::ranges::sort(edits);
         std::ranges::sort(additions);
         while (state.KeepRunning()) state.SetIterationTime(edits[saves / 2]);
-        state.counters["worst_ms"] = edits.back() * 1000;
+        state.counters["worst_ms"] = std::max(edits.back(), additions.back()) * 1000;
         state.counters["new_file_ms"] = additions[saves / 2] * 1000;
     }
 

@@ -342,7 +342,9 @@ public:
         const auto self = std::make_shared<Restoration>(import, std::move(outline));
         import.kitchen->restore(self->missing(), Scheduler::Turn::last, [self] {
             if (!self->missing().empty()) return self->import_.alone();
-            return Jobs{{.work = [self](const auto& /*memory*/) { self->adopt(); }}};
+            // Right here: a job would wake the workers, whose search for more takes cores from the cache's threads.
+            self->adopt();
+            return Jobs();
         });
     }
 

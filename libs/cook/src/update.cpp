@@ -111,7 +111,10 @@ void update_sources(Kitchen& kitchen, std::span<Source> sources) {
     std::atomic<std::size_t> unplanned = 1;
     bool all_planned = false;
     const auto count_down = [&] {
-        if (--unplanned == 0) all_planned = plan_the_rest_early(kitchen, sources);
+        if (--unplanned != 0) return;
+        const auto plan = [&](const auto& /*memory*/) { all_planned = plan_the_rest_early(kitchen, sources); };
+        kitchen.scheduler.expect();
+        kitchen.scheduler.deliver({{.work = plan}}, Scheduler::Turn::first);
     };
     plan_each(kitchen, sources, has_materials, [&](Source& source) {
         if (source.kind == AssetKind::scene) return plan_other(kitchen, source);
