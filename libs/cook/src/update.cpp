@@ -110,18 +110,19 @@ bool plan_the_rest_early(Kitchen& kitchen, std::span<Source> sources) {
 void update_sources(Kitchen& kitchen, std::span<Source> sources) {
     std::atomic<std::size_t> unplanned = 1;
     bool all_planned = false;
-    const auto count_down = [&] {
+    const auto plan_early = [&] { all_planned = plan_the_rest_early(kitchen, sources); };
+    const auto on_planned = [&] {
         if (--unplanned != 0) return;
-        const auto plan = [&](const auto& /*memory*/) { all_planned = plan_the_rest_early(kitchen, sources); };
+        // This may be a cache's thread, which is outside the cook's arena.
         kitchen.scheduler.expect();
-        kitchen.scheduler.deliver({{.work = plan}}, Scheduler::Turn::first);
+        kitchen.scheduler.deliver({{.work = [&](const auto& /*memory*/) { plan_early(); }}}, Scheduler::Turn::first);
     };
     plan_each(kitchen, sources, has_materials, [&](Source& source) {
         if (source.kind == AssetKind::scene) return plan_other(kitchen, source);
         ++unplanned;
-        return plan_model(kitchen, source, count_down);
+        return plan_model(kitchen, source, on_planned);
     });
-    count_down();
+    if (--unplanned == 0) plan_early();
     kitchen.scheduler.run();
     if (all_planned || kitchen.stopped()) return;
     assign_usages(sources, kitchen.products);
