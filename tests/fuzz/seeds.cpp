@@ -104,6 +104,12 @@ Seeds png_seeds() {
     return seeds;
 }
 
+Seeds jpeg_seeds() {
+    const ktx::Image tall = testing::photo_image(18, 90);
+    return {testing::jpeg_file(tall), testing::jpeg_file(tall, {.progressive = true}),
+            testing::jpeg_file(testing::photo_image(8, 8), {.progressive = true})};
+}
+
 Seeds tga_and_radiance_seeds() {
     using testing::Tga;
     return {Tga{.data = {255, 0, 0, 255, 0, 0, 0, 0, 255, 255, 0, 0}}.file(),
@@ -234,6 +240,7 @@ std::vector<Bytes> seeds_of(std::string_view target) {
                                                             {"fbx", fbx_seeds},
                                                             {"ktx2", ktx2_seeds},
                                                             {"png", png_seeds},
+                                                            {"jpeg", jpeg_seeds},
                                                             {"tga_hdr", tga_and_radiance_seeds},
                                                             {"record", record_seeds},
                                                             {"manifest", manifest_seeds},

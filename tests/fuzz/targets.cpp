@@ -12,6 +12,7 @@ std::span<const Target> targets() {
         {.name = "fbx", .read = read_fbx_records, .mutate = mutate_binary},
         {.name = "ktx2", .read = read_ktx2, .mutate = mutate_ktx2},
         {.name = "png", .read = read_image, .mutate = mutate_png},
+        {.name = "jpeg", .read = read_image, .mutate = mutate_binary},
         {.name = "tga_hdr", .read = read_image, .mutate = mutate_binary},
         {.name = "record", .read = read_record, .mutate = mutate_binary},
         {.name = "manifest", .read = read_manifest, .mutate = mutate_manifest},
