@@ -370,7 +370,7 @@ TEST(CookClip, TheBytesAreTheSameOnEveryMachine) {
             clip.channels.push_back(random_channel(random, node, property, static_cast<Interpolation>(node), true));
         }
     }
-    EXPECT_EQ(to_string(hash_bytes(cook(clip, nodes).clip.bytes())), "450860d88733322e79655ecc30a8d25e");
+    EXPECT_EQ(to_string(hash_bytes(cook(clip, nodes).clip.bytes())), "a111a0daf43e49a0dc48a433669ab7ba");
 }
 
 TEST(CookClip, KeepsEveryVertexOfTheCorpusCharactersInsideTheBound) {
@@ -403,6 +403,21 @@ TEST(CookClip, KeepsEveryVertexOfTheCorpusCharactersInsideTheBound) {
                 }
             }
         }
+    }
+}
+
+TEST(CookClip, TheCorpusCharactersThatAreInMetresTakeAnEighthOfTheirFloats) {
+    GALLEY_SKIP_WITHOUT_CORPUS();
+    for (const std::string_view file : std::span(character_files).subspan(1)) {
+        const auto [model, reach] = Character(file);
+        std::uint64_t source_bytes = 0;
+        std::uint64_t cooked_bytes = 0;
+        for (const KeyframeClip& clip : model.clips) {
+            const Cooked cooked = cook(clip, model.nodes, reach);
+            source_bytes += cooked.clip.info().source_bytes;
+            cooked_bytes += cooked.clip.bytes().size();
+        }
+        EXPECT_GE(source_bytes, 8 * cooked_bytes) << file;
     }
 }
 

@@ -9,6 +9,7 @@
 #include "galley/animation/clip_rig.hpp"
 #include "galley/animation/codes.hpp"
 #include "offline/excerpt.hpp"
+#include "offline/feedback.hpp"
 #include "offline/layout.hpp"
 #include "offline/meter.hpp"
 #include "sizes.hpp"
@@ -133,16 +134,25 @@ public:
 
     Result<Attempt> run() {
         for_each_(curves_.size(), [&](std::size_t i) { refit(i, meter_.first_tolerance(curves_[i])); });
-        GALLEY_TRY(measure());
         // Loosening on the word of a measurement that skips keys could break the bound unseen.
         const std::size_t rounds =
             meter_.sees_every_key() ? std::min(balancing_rounds, balancing_work / (meter_.work() + 1)) : 0;
+        feeds_back_ = rounds == balancing_rounds && std::ranges::count_if(curves_, &Curve::is_rotation) > 1;
+        GALLEY_TRY(measure());
+        if (feeds_back_) GALLEY_TRY(relieve());
         for (std::size_t round = 0; round < rounds; ++round) GALLEY_TRY(balance());
         for (int round = 0; round < tightening_rounds && !latest_.holds(); ++round) GALLEY_TRY(tighten());
-        return best_;
+        return std::move(best_);
     }
 
 private:
+    // Loosens the joints whose children undo their errors.
+    Result<> relieve() {
+        const std::vector<double> relief = meter_.relief_from(find_correctors(latest_.clip, rig_));
+        for_each_(curves_.size(), [&](std::size_t i) { refit(i, tolerances_[i] * relief[i]); });
+        return measure();
+    }
+
     // Moves every tolerance towards the one that would just meet the bound.
     Result<> balance() {
         for_each_(curves_.size(), [&](std::size_t i) {
@@ -171,7 +181,12 @@ private:
             if (fit) tracks.push_back(&*fit);
         }
         Attempt result;
+        latest_ = {};
         GALLEY_TRY_ASSIGN(result.clip, format::Clip::open(SharedBytes(lay_out(info_, tracks, for_each_))));
+        if (feeds_back_) {
+            Bytes corrected = feed_errors_back(result.clip, rig_, curves_, meter_.nodes());
+            GALLEY_TRY_ASSIGN(result.clip, format::Clip::open(SharedBytes(std::move(corrected))));
+        }
         result.measured = meter_.measure(result.clip, for_each_);
         for (const double share : result.measured.shares) result.worst = std::max(result.worst, share);
         latest_ = std::move(result);
@@ -186,6 +201,7 @@ private:
     const format::ForEach& for_each_;
     std::vector<double> tolerances_;
     std::vector<std::optional<Fit>> fits_;
+    bool feeds_back_ = false;
     Attempt latest_;
     Attempt best_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "galley/animation/codes.hpp"
 #include "offline/curve.hpp"
@@ -116,6 +117,7 @@ KeyframeChannel channel_of(std::uint32_t node, const Curves& curves) {
         .node = node, .property = first.property, .interpolation = first.interpolation, .times_s = first.times_s};
     std::size_t width = first.is_rotation() ? 4 : 3;
     if (first.property == AnimatedProperty::morph_weights) width = 1;
+    channel.values.reserve(first.times_s.size() * curves.size() * width * (first.is_cubic() ? 3 : 1));
     const auto append = [&](const glm::vec4& value) { channel.values.append_range(std::span(&value.x, width)); };
     for (std::size_t key = 0; key < first.times_s.size(); ++key) {
         for (const Curve& curve : curves) {
@@ -142,7 +144,7 @@ Result<KeyframeClip> decode_clip(const Rig& rig, const format::Clip& clip) {
     for (auto& [target, curves] : channels) {
         // Keyframes end with their last key, and the cook drops a pause at the end: one channel puts it back.
         GALLEY_TRY(align(curves, decoded.channels.empty() ? std::optional(clip.duration_s()) : std::nullopt));
-        decoded.channels.push_back(channel_of(target.first, curves));
+        decoded.channels.push_back(channel_of(target.first, std::exchange(curves, {})));
     }
     return decoded;
 }

@@ -55,14 +55,13 @@ std::size_t furthest_bridge(const Curve& curve, std::size_t from, double toleran
     return good;
 }
 
-Curve simplified(const Curve& curve, double tolerance) {
-    Curve result = curve.blank();
-    result.append_key(curve, 0);
+std::vector<float> times_to_keep(const Curve& curve, double tolerance) {
+    std::vector<float> times_s = {curve.times_s[0]};
     for (std::size_t key = 0; key + 1 < curve.times_s.size();) {
         key = furthest_bridge(curve, key, tolerance);
-        result.append_key(curve, key);
+        times_s.push_back(curve.times_s[key]);
     }
-    return result;
+    return times_s;
 }
 
 // Keys and, between them, the handles of Bezier spans, whose hull holds the curve: so it bounds rounding too.
@@ -142,28 +141,43 @@ bool stays_near(const Curve& curve, const glm::dvec4& value, double tolerance) {
     return std::ranges::all_of(control_points(curve), is_near);
 }
 
-Fit held_at(const Curve& curve, const glm::vec4& value) {
-    Fit fit{.curve = curve.blank()};
-    fit.curve.interpolation = Interpolation::step;
-    fit.curve.times_s = {0};
-    fit.curve.values = {value};
-    return fit;
+glm::vec4 first_value(const Curve& curve) {
+    std::size_t first_key = 0;
+    return curve.at(curve.times_s[0], first_key);
 }
 
 }  // namespace
 
+Curve Fit::curve() const {
+    Curve kept = source->blank();
+    if (times_s.size() == 1) {
+        kept.interpolation = Interpolation::step;
+        kept.times_s = times_s;
+        kept.values = {first_value(*source)};
+        return kept;
+    }
+    kept.times_s.reserve(times_s.size());
+    kept.values.reserve(times_s.size());
+    for (std::size_t key = 0; kept.times_s.size() < times_s.size(); ++key) {
+        if (source->times_s[key] == times_s[kept.times_s.size()]) kept.append_key(*source, key);
+    }
+    return kept;
+}
+
 std::optional<Fit> fit_curve(const Curve& curve, const glm::vec4& rest, double tolerance) {
     if (stays_near(curve, rest, tolerance)) return std::nullopt;
-    std::size_t first_key = 0;
-    const glm::vec4 first = curve.at(curve.times_s[0], first_key);
-    if (curve.times_s.size() == 1 || stays_near(curve, first, tolerance)) return held_at(curve, first);
+    if (curve.times_s.size() == 1 || stays_near(curve, first_value(curve), tolerance)) {
+        return Fit{.source = &curve, .times_s = {0}};
+    }
 
     Fit best;
     std::size_t fewest_bits = std::numeric_limits<std::size_t>::max();
     for (const Shares& shares : ways_to_share) {
-        Fit fit{.curve = simplified(curve, shares.removing * tolerance), .rounding = shares.rounding * tolerance};
-        fit.key_bits = Grid(fit.curve, fit.rounding).track.point_bits() * (curve.is_cubic() ? 3 : 1);
-        const std::size_t keys = fit.curve.times_s.size();
+        Fit fit{.source = &curve,
+                .times_s = times_to_keep(curve, shares.removing * tolerance),
+                .rounding = shares.rounding * tolerance};
+        fit.key_bits = Grid(fit.curve(), fit.rounding).track.point_bits() * (curve.is_cubic() ? 3 : 1);
+        const std::size_t keys = fit.times_s.size();
         const std::size_t bits = keys * fit.key_bits + (keys < curve.times_s.size() ? curve.times_s.size() : 0);
         if (bits < fewest_bits) {
             fewest_bits = bits;

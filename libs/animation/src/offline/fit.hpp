@@ -11,12 +11,17 @@
 namespace galley::animation {
 
 struct Fit {
-    /// Only the keys that interpolation cannot restore: just one if it need not move at all.
-    Curve curve{};
+    /// It must outlive the fit.
+    const Curve* source = nullptr;
+    /// Of the keys that interpolation cannot restore: just one if it need not move at all.
+    std::vector<float> times_s{};
     /// What is left of the tolerance for quantising them.
     double rounding = 0;
     /// What each key will take.
     std::uint32_t key_bits = 0;
+
+    /// With only those keys. It is made when it is needed, so that a long clip is not held once more.
+    [[nodiscard]] Curve curve() const;
 };
 
 /// Shares `tolerance`, a Curve::distance, between removing keys and rounding the rest in the way that takes the fewest

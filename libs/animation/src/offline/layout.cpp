@@ -15,7 +15,7 @@ constexpr std::size_t time_bits = 32;
 constexpr std::size_t timeline_bits = 512;
 
 std::size_t masked_bits(const Fit& fit, std::size_t frames) {
-    return frames + (fit.curve.times_s.size() + frames / format::mask_block_frames) * fit.key_bits;
+    return frames + (fit.times_s.size() + frames / format::mask_block_frames) * fit.key_bits;
 }
 
 std::size_t bits_among(const Fit& fit, std::size_t frames) {
@@ -23,12 +23,12 @@ std::size_t bits_among(const Fit& fit, std::size_t frames) {
 }
 
 std::size_t bits_alone(const Fit& fit) {
-    return timeline_bits + fit.curve.times_s.size() * (time_bits + fit.key_bits);
+    return timeline_bits + fit.times_s.size() * (time_bits + fit.key_bits);
 }
 
 std::vector<float> all_times(const Fits& fits) {
     std::vector<std::span<const float>> lists;
-    for (const Fit* const fit : fits) lists.emplace_back(fit->curve.times_s);
+    for (const Fit* const fit : fits) lists.emplace_back(fit->times_s);
     return merged_times(lists);
 }
 
@@ -54,17 +54,17 @@ Timelines choose_timelines(const Fits& moving) {
     } else {
         alone = moving;
     }
-    for (const Fit* const fit : alone) timelines[fit->curve.times_s].push_back(fit);
+    for (const Fit* const fit : alone) timelines[fit->times_s].push_back(fit);
     return timelines;
 }
 
-// The times of the curve's keys and of those that a mask must have. Sets their bits in `mask`.
-std::vector<float> mark_keys(const Curve& curve, std::span<const float> frames_s, Bytes& mask) {
+// The times of the fit's keys and of those that a mask must have. Sets their bits in `mask`.
+std::vector<float> mark_keys(const Fit& fit, std::span<const float> frames_s, Bytes& mask) {
     mask.resize((frames_s.size() + 7) / 8);
     std::vector<float> times_s;
-    auto own = curve.times_s.begin();
+    auto own = fit.times_s.begin();
     for (std::size_t frame = 0; frame < frames_s.size(); ++frame) {
-        const bool is_own = own != curve.times_s.end() && *own == frames_s[frame];
+        const bool is_own = own != fit.times_s.end() && *own == frames_s[frame];
         if (is_own) ++own;
         if (!is_own && frame % format::mask_block_frames != 0 && frame + 1 < frames_s.size()) continue;
         mask[frame / 8] |= std::byte{1} << (frame % 8);
@@ -81,11 +81,11 @@ struct TrackBytes {
 
 format::ClipTrack make_track(const Fit& fit, std::span<const float> frames_s, TrackBytes& bytes) {
     // A point of no bits is the same at every frame.
-    if (fit.curve.times_s.size() == 1) return quantize(fit.curve, 0, bytes.points);
+    if (fit.times_s.size() == 1) return quantize(fit.curve(), 0, bytes.points);
     if (frames_s.size() * fit.key_bits <= masked_bits(fit, frames_s.size())) {
-        return quantize(fit.curve.resampled(frames_s), fit.rounding, bytes.points);
+        return quantize(fit.curve().resampled(frames_s), fit.rounding, bytes.points);
     }
-    const Curve keys = fit.curve.resampled(mark_keys(fit.curve, frames_s, bytes.mask));
+    const Curve keys = fit.curve().resampled(mark_keys(fit, frames_s, bytes.mask));
     format::ClipTrack track = quantize(keys, fit.rounding, bytes.points);
     track.mask = bytes.mask;
     return track;
@@ -96,7 +96,7 @@ format::ClipTrack make_track(const Fit& fit, std::span<const float> frames_s, Tr
 Bytes lay_out(const format::ClipInfo& info, std::span<const Fit* const> fits, const format::ForEach& for_each) {
     Fits moving;
     Fits held;
-    for (const Fit* const fit : fits) (fit->curve.times_s.size() > 1 ? moving : held).push_back(fit);
+    for (const Fit* const fit : fits) (fit->times_s.size() > 1 ? moving : held).push_back(fit);
     Timelines chosen = choose_timelines(moving);
     if (!held.empty()) (chosen.empty() ? chosen[{0, 1}] : chosen.begin()->second).append_range(held);
 

@@ -54,7 +54,11 @@ struct Affine {
 
 // From above, how far apart two transforms put any point within `radius`.
 double separation(const Affine& a, const Affine& b, double radius) {
-    return glm::distance(a.origin, b.origin) + radius * largest_stretch(a.axes - b.axes);
+    // |d + Mx|^2 is |d|^2 + 2 (d M) x + |Mx|^2, and each term is taken at its largest.
+    const glm::dvec3 shift = a.origin - b.origin;
+    const glm::dmat3 turn = a.axes - b.axes;
+    const double swing = radius * largest_stretch(turn);
+    return std::sqrt(glm::dot(shift, shift) + 2 * radius * glm::length(shift * turn) + swing * swing);
 }
 
 // Into how many parts a span must be cut for the error in each to be nearly straight.
@@ -194,6 +198,26 @@ double ErrorMeter::first_tolerance(const Curve& curve) const {
     const double chain = std::max(limb.curves_above + limb.curves_below, 1);
     const double tolerance = 0.8 * transform_bound_m_ / (lever * std::sqrt(chain * std::sqrt(limb.tips)));
     return std::isfinite(tolerance) ? tolerance : transform_bound_m_;
+}
+
+std::vector<double> ErrorMeter::relief_from(const std::vector<bool>& correctors) const {
+    // As Limb::extent, but up to the correctors.
+    std::vector<double> extents(limbs_.size());
+    for (std::size_t slot = measured_.size(); slot-- > 0;) {
+        const std::uint32_t node = measured_[slot];
+        const Limb& limb = limbs_[node];
+        extents[node] = std::max(extents[node], limb.radius);
+        const std::uint32_t parent = rig_.parents()[node];
+        if (parent == no_index) continue;
+        extents[parent] = std::max(extents[parent], limb.offset + (correctors[node] ? 0 : limb.scale * extents[node]));
+    }
+    std::vector<double> relief;
+    relief.reserve(curves_.size());
+    for (const Curve& curve : curves_) {
+        const double extent = extents[curve.node];
+        relief.push_back(curve.is_rotation() && extent > 0 ? std::max(limbs_[curve.node].extent / extent, 1.0) : 1);
+    }
+    return relief;
 }
 
 Measurement ErrorMeter::measure(const format::Clip& clip, const format::ForEach& for_each) const {

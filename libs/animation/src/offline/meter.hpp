@@ -27,6 +27,12 @@ public:
     /// A tolerance for a curve that should, with the others', come near the bound.
     [[nodiscard]] double first_tolerance(const Curve& curve) const;
 
+    /// For each curve, how many times more tolerance it can have if its error stops at these nodes.
+    [[nodiscard]] std::vector<double> relief_from(const std::vector<bool>& correctors) const;
+
+    /// The animated nodes and their ancestors, parents first.
+    [[nodiscard]] std::span<const std::uint32_t> nodes() const { return measured_; }
+
     /// What one measurement costs, in nodes posed.
     [[nodiscard]] std::size_t work() const { return probes_s_.size() * (measured_.size() + 1); }
 
@@ -80,7 +86,6 @@ private:
     const Rig& rig_;
     std::span<const Curve> curves_;
     std::vector<Limb> limbs_;
-    /// The animated nodes and their ancestors, parents first.
     std::vector<std::uint32_t> measured_;
     std::vector<float> probes_s_;
     bool sees_every_key_ = true;
