@@ -44,14 +44,18 @@ public:
     }
 
     Bytes finish() {
-        Bytes data;
-        data.reserve(data_size_);
+        // The streams go straight into the file, since they may be gigabytes.
+        static_assert(stream_alignment == record_alignment);
+        const auto root = fb::CreateMeshDirect(builder_, mesh_type.version, data_size_, &primitives_);
+        Bytes file = finish_record(builder_, root, mesh_type, {});
+        if (data_size_ == 0) return file;
+        file.reserve(padded(file.size()) + data_size_);
+        file.resize(padded(file.size()));
         for (const auto stream : streams_) {
-            data.append_range(stream);
-            data.resize(padded(data.size()));
+            file.append_range(stream);
+            file.resize(padded(file.size()));
         }
-        const auto root = fb::CreateMeshDirect(builder_, mesh_type.version, data.size(), &primitives_);
-        return finish_record(builder_, root, mesh_type, data);
+        return file;
     }
 
 private:

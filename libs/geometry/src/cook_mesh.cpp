@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "galley/format/mesh.hpp"
 #include "galley/geometry/codes.hpp"
@@ -66,7 +67,7 @@ void drop_degenerate(std::vector<std::uint32_t>& triangles, Diagnostics& diagnos
 
 // Numbers the vertices as the levels first use them, from the coarsest up. That is the order in which a GPU fetches
 // them, and leaves each level with a prefix of every stream.
-void lay_out(std::span<const Level> levels, CookedPrimitive& cooked) {
+void lay_out(std::vector<Level> levels, CookedPrimitive& cooked) {
     std::uint32_t index_count = 0;
     for (const Level& level : levels) {
         const auto size = static_cast<std::uint32_t>(level.indices.size());
@@ -78,20 +79,21 @@ void lay_out(std::span<const Level> levels, CookedPrimitive& cooked) {
     std::vector<std::uint32_t> numbers(cooked.vertices.count, unused);
     std::vector<std::uint32_t> order;
     order.reserve(numbers.size());
-    std::vector<std::uint32_t> indices(index_count);
     for (std::size_t level = levels.size(); level-- > 0;) {
-        std::size_t next = cooked.levels[level].first_index;
-        for (const std::uint32_t vertex : levels[level].indices) {
+        for (std::uint32_t& vertex : levels[level].indices) {
             if (numbers[vertex] == unused) {
                 numbers[vertex] = static_cast<std::uint32_t>(order.size());
                 order.push_back(vertex);
             }
-            indices[next++] = numbers[vertex];
+            vertex = numbers[vertex];
         }
         cooked.levels[level].vertex_count = static_cast<std::uint32_t>(order.size());
     }
     cooked.vertices.select(order);
-    cooked.indices = pack_indices(indices, order.size());
+    std::vector<std::uint32_t> indices;
+    indices.reserve(index_count);
+    for (Level& level : levels) indices.append_range(std::exchange(level.indices, {}));
+    cooked.indices = pack_indices(std::move(indices), order.size());
 }
 
 Result<CookedPrimitive> cook_primitive(const MeshPart& part, float step, const MeshSettings& settings,
@@ -112,7 +114,7 @@ Result<CookedPrimitive> cook_primitive(const MeshPart& part, float step, const M
     } else {
         levels.push_back({.indices = std::move(indices)});
     }
-    lay_out(levels, cooked);
+    lay_out(std::move(levels), cooked);
     return cooked;
 }
 
@@ -215,10 +217,10 @@ std::uint64_t estimate_peak_bytes(std::span<const MeshPart> parts, const MeshSet
         working.push_back(footprint.working);
         results += footprint.result;
     }
-    // Each thread works on one primitive, and the results are held three times over while the file is put together.
+    // Each thread works on one primitive, and the results are held twice over while the file is put together.
     std::ranges::sort(working, std::greater());
     working.resize(std::min<std::size_t>(working.size(), tbb::this_task_arena::max_concurrency()));
-    return std::max(std::reduce(working.begin(), working.end(), results), 3 * results);
+    return std::max(std::reduce(working.begin(), working.end(), results), 2 * results);
 }
 
 void hash_into(Hasher& hasher, const MeshSettings& settings) {

@@ -7,7 +7,8 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
-#include <array>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -62,89 +63,86 @@ glm::vec4 projected_morphs(const PackedMorphs& morphs, std::size_t vertex) {
     return sum;
 }
 
-/// What the simplifier weighs besides position, interleaved.
+/// The longest side of the box around the first three components.
+double extent_of(const PackedStream& packed, std::size_t count) {
+    const format::Stream stream = packed.view();
+    Aabb box;
+    for (std::size_t vertex = 0; vertex < count; ++vertex) box.include(format::decode(stream, vertex));
+    return longest_side(box);
+}
+
+/// What the simplifier weighs besides position.
 class Attributes {
 public:
     Attributes(const Vertices& vertices, double extent) {
-        const bool has_uvs = !vertices.uv_sets.empty();
-        const bool has_colors = !vertices.colors.words.empty();
-        const bool has_skin = !vertices.influences.words.empty();
-        const bool has_morphs = !vertices.morphs.starts.words.empty();
-        stride_ = 3 + (has_uvs ? 2 : 0) + (has_colors ? 4 : 0) + (has_skin ? 4 : 0) + (has_morphs ? 3 : 0);
-        values_.resize(vertices.count * stride_);
-
         const auto decoded = [](const PackedStream& stream) {
             return [view = stream.view()](std::size_t vertex) { return format::decode(view, vertex); };
         };
         add(3, normal_weight, decoded(vertices.normals));
-        if (has_uvs) {
+        if (!vertices.uv_sets.empty()) {
             // Relative to their range, so that a texture repeated many times counts for no more than an atlas.
-            const double range = add(2, 0, decoded(vertices.uv_sets[0]));
-            std::fill_n(weights_.end() - 2, 2, static_cast<float>(uv_weight / std::max(range, 1.0)));
+            const double range = extent_of(vertices.uv_sets[0], vertices.count);
+            add(2, static_cast<float>(uv_weight / std::max(range, 1.0)), decoded(vertices.uv_sets[0]));
         }
-        if (has_colors) add(4, color_weight, decoded(vertices.colors));
-        if (has_skin) add(4, skin_weight, [&](std::size_t v) { return projected_skin(vertices.influences, v); });
-        if (has_morphs) {
-            add(3, morph_weight,
-                [&](std::size_t v) { return glm::dvec4(projected_morphs(vertices.morphs, v)) / extent; });
+        if (!vertices.colors.words.empty()) add(4, color_weight, decoded(vertices.colors));
+        if (!vertices.influences.words.empty()) {
+            add(4, skin_weight, [&](std::size_t vertex) { return projected_skin(vertices.influences, vertex); });
+        }
+        if (!vertices.morphs.starts.words.empty()) {
+            add(3, morph_weight, [&vertices, extent](std::size_t vertex) {
+                return glm::vec4(glm::dvec4(projected_morphs(vertices.morphs, vertex)) / extent);
+            });
         }
     }
 
-    [[nodiscard]] const float* values() const { return values_.data(); }
+    /// Interleaved, with one for each weight.
+    [[nodiscard]] std::vector<float> values_of(std::span<const std::uint32_t> vertices) const {
+        std::vector<float> values(vertices.size() * weights_.size());
+        float* next = values.data();
+        for (const std::uint32_t vertex : vertices) {
+            for (const auto& [components, value_of] : attributes_) {
+                const glm::vec4 value = value_of(vertex);
+                for (int axis = 0; axis < components; ++axis) *next++ = value[axis];
+            }
+        }
+        return values;
+    }
+
     [[nodiscard]] std::span<const float> weights() const { return weights_; }
 
 private:
-    // Returns the widest range of any of the first three components.
-    template <class Value>
-    double add(int components, float weight, Value value_of) {
-        Aabb range;
-        for (std::size_t vertex = 0; vertex * stride_ < values_.size(); ++vertex) {
-            const glm::vec4 value = value_of(vertex);
-            range.include(value);
-            for (int axis = 0; axis < components; ++axis) {
-                values_[vertex * stride_ + weights_.size() + axis] = value[axis];
-            }
-        }
+    using ValueOf = std::function<glm::vec4(std::size_t vertex)>;
+
+    void add(int components, float weight, ValueOf value_of) {
+        attributes_.emplace_back(components, std::move(value_of));
         weights_.insert(weights_.end(), components, weight);
-        return longest_side(range);
     }
 
-    std::size_t stride_ = 0;
-    std::vector<float> values_;
+    std::vector<std::pair<int, ValueOf>> attributes_;
     std::vector<float> weights_;
 };
 
-std::vector<glm::vec3> decode_positions(const Vertices& vertices) {
-    const format::Stream stream = vertices.positions.view();
-    std::vector<glm::vec3> positions(vertices.count);
-    for (std::size_t vertex = 0; vertex < positions.size(); ++vertex) {
-        positions[vertex] = format::decode(stream, vertex);
-    }
-    return positions;
-}
-
-double extent_of(std::span<const glm::vec3> positions) {
-    Aabb box;
-    for (const glm::vec3& position : positions) box.include(position);
-    return longest_side(box);
-}
-
 struct CutLevel {
-    Pieces pieces{};
+    std::vector<Piece> pieces{};
     float error = 0;
 
     [[nodiscard]] std::size_t corners() const {
         std::size_t sum = 0;
-        for (const std::vector<std::uint32_t>& piece : pieces) sum += piece.size();
+        for (const Piece& piece : pieces) sum += piece.indices.size();
         return sum;
     }
 };
 
-/// One level of what `make` gives for each piece.
+/// One level of what `make` gives for each piece, over that piece's own vertices.
 Level joined(const CutLevel& cut, auto make) {
-    if (cut.pieces.size() == 1) return make(cut.pieces[0]);
+    const auto renumbered = [&](const Piece& piece) {
+        Level part = make(piece);
+        part.indices = gathered(piece.vertices, part.indices);
+        return part;
+    };
+    if (cut.pieces.size() == 1) return renumbered(cut.pieces[0]);
     std::vector<Level> parts(cut.pieces.size());
-    tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t i) { parts[i] = make(cut.pieces[i]); });
+    tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t i) { parts[i] = renumbered(cut.pieces[i]); });
     std::size_t corners = 0;
     for (const Level& part : parts) corners += part.indices.size();
     Level whole;
@@ -157,17 +155,11 @@ Level joined(const CutLevel& cut, auto make) {
     return whole;
 }
 
-Level in_cache_order(const CutLevel& cut, std::size_t vertex_count) {
-    return joined(cut, [&](const std::vector<std::uint32_t>& piece) {
-        Level level{.indices = std::vector<std::uint32_t>(piece.size()), .error = cut.error};
-        if (cut.pieces.size() == 1 && vertex_count <= 3 * piece_triangles) {
-            meshopt_optimizeVertexCache(level.indices.data(), piece.data(), piece.size(), vertex_count);
-            return level;
-        }
-        // Ordering takes time and memory for every vertex that it is told of, so it gets the piece's own alone.
-        const Welding own = weld(piece.size(), std::array{std::as_bytes(std::span(piece))});
-        meshopt_optimizeVertexCache(level.indices.data(), own.remap.data(), piece.size(), own.unique.size());
-        for (std::uint32_t& index : level.indices) index = piece[own.unique[index]];
+Level in_cache_order(const CutLevel& cut) {
+    return joined(cut, [&](const Piece& piece) {
+        Level level{.indices = std::vector<std::uint32_t>(piece.indices.size()), .error = cut.error};
+        meshopt_optimizeVertexCache(level.indices.data(), piece.indices.data(), piece.indices.size(),
+                                    piece.vertices.size());
         return level;
     });
 }
@@ -177,8 +169,7 @@ public:
     Simplifier(const Vertices& vertices, const Welding& places)
         : vertices_(vertices),
           places_(places),
-          positions_(decode_positions(vertices)),
-          extent_(extent_of(positions_)),
+          extent_(extent_of(vertices.positions, vertices.count)),
           attributes_(vertices, extent_) {}
 
     /// Empty if it cannot be made usefully simpler.
@@ -189,10 +180,10 @@ public:
         };
         // Where most vertices are split, hard edges pin them all, and trying to keep those is a waste of time.
         if (is_full_mesh && vertices_.count > 2 * places_.unique.size()) release_hard_edges();
-        Level level = simplify(finer, is_full_mesh);
+        Level level = simplify(finer);
         if (stalled(level) && flags_.empty() && vertices_.count > places_.unique.size()) {
             release_hard_edges();
-            level = simplify(finer, is_full_mesh);
+            level = simplify(finer);
         }
         return stalled(level) ? Level{} : level;
     }
@@ -218,18 +209,20 @@ private:
         return !morphs.starts.words.empty() && projected_morphs(morphs, a) != projected_morphs(morphs, b);
     }
 
-    /// `flags_`, with a lock on each vertex where pieces meet.
-    [[nodiscard]] std::vector<unsigned char> flags_for(const Pieces& pieces) const {
+    /// `flags_`, with a lock on each vertex where patches meet.
+    [[nodiscard]] std::vector<unsigned char> flags_for(std::span<const Piece> pieces) const {
         std::vector<unsigned char> flags = flags_;
-        if (pieces.size() == 1) return flags;
+        if (pieces.size() == 1 && pieces[0].patch_ends.size() == 1) return flags;
         constexpr std::uint16_t several = 0xffff;
         std::vector<std::uint16_t> owners(places_.unique.size(), 0);
         std::uint16_t number = 0;
-        for (const std::vector<std::uint32_t>& piece : pieces) {
-            ++number;
-            for (const std::uint32_t vertex : piece) {
-                std::uint16_t& owner = owners[places_.remap[vertex]];
-                owner = owner == 0 || owner == number ? number : several;
+        for (const Piece& piece : pieces) {
+            std::size_t next = 0;
+            for (const std::size_t end : piece.patch_ends) {
+                for (++number; next < end; ++next) {
+                    std::uint16_t& owner = owners[places_.remap[piece.vertices[next]]];
+                    owner = owner == 0 || owner == number ? number : several;
+                }
             }
         }
         flags.resize(vertices_.count);
@@ -239,20 +232,21 @@ private:
         return flags;
     }
 
-    [[nodiscard]] Level simplify(const CutLevel& finer, bool is_full_mesh) const {
+    [[nodiscard]] Level simplify(const CutLevel& finer) const {
         unsigned options = meshopt_SimplifyLockBorder | meshopt_SimplifyErrorAbsolute;
-        if (!is_full_mesh || finer.pieces.size() > 1) options |= meshopt_SimplifySparse;
         if (!flags_.empty()) options |= meshopt_SimplifyPermissive;
         const std::vector<unsigned char> flags = flags_for(finer.pieces);
         const std::span<const float> weights = attributes_.weights();
-        Level level = joined(finer, [&](const std::vector<std::uint32_t>& piece) {
-            Level half{.indices = std::vector<std::uint32_t>(piece.size())};
+        Level level = joined(finer, [&](const Piece& piece) {
+            const std::vector<glm::vec3> positions = packed_positions(piece, vertices_.positions.view());
+            const std::vector<float> values = attributes_.values_of(piece.vertices);
+            const std::vector<unsigned char> own_flags = flags.empty() ? flags : gathered(flags, piece.vertices);
+            Level half{.indices = piece.indices};
             half.indices.resize(meshopt_simplifyWithAttributes(
-                half.indices.data(), piece.data(), piece.size(), &positions_[0].x, positions_.size(), sizeof(glm::vec3),
-                attributes_.values(), weights.size_bytes(), weights.data(), weights.size(),
-                flags.empty() ? nullptr : flags.data(), piece.size() / 6 * 3,
+                half.indices.data(), half.indices.data(), half.indices.size(), &positions[0].x, positions.size(),
+                sizeof(glm::vec3), values.data(), weights.size_bytes(), weights.data(), weights.size(),
+                flags.empty() ? nullptr : own_flags.data(), half.indices.size() / 6 * 3,
                 static_cast<float>(largest_error * extent_), options, &half.error));
-            half.indices.shrink_to_fit();
             return half;
         });
         // Each level is measured against the one before, so the errors add up.
@@ -262,7 +256,6 @@ private:
 
     const Vertices& vertices_;
     const Welding& places_;
-    std::vector<glm::vec3> positions_;
     double extent_;
     Attributes attributes_;
     std::vector<unsigned char> flags_;
@@ -292,26 +285,24 @@ std::vector<Level> build_levels(std::vector<std::uint32_t> triangles, const Vert
         return {std::move(only)};
     }
 
-    // Each level is put in order while the next is being made from it. Reserving keeps them where the tasks look.
-    std::vector<CutLevel> chain;
-    chain.reserve(count);
+    // Each level is put in order while the next is being made from it, and is let go when both are done.
+    std::shared_ptr<const CutLevel> last;
+    std::size_t made = 0;
     std::vector<Level> ordered(count);
     tbb::task_group ordering;
     const auto add = [&](Level level) {
-        chain.push_back({.pieces = cut(std::move(level.indices), vertices.positions.view()), .error = level.error});
-        ordering.run([&from = chain.back(), &to = ordered[chain.size() - 1], &vertices] {
-            to = in_cache_order(from, vertices.count);
-        });
+        last = std::make_shared<const CutLevel>(cut(std::move(level.indices), vertices.positions.view()), level.error);
+        ordering.run([from = last, &to = ordered[made++]] { to = in_cache_order(*from); });
     };
     add({.indices = std::move(triangles)});
-    for (std::optional<Simplifier> simplifier; chain.size() < count && chain.back().corners() > 3 * fewest_triangles;) {
+    for (std::optional<Simplifier> simplifier; made < count && last->corners() > 3 * fewest_triangles;) {
         if (!simplifier) simplifier.emplace(vertices, places);
-        Level level = simplifier->halve(chain.back(), chain.size() == 1);
+        Level level = simplifier->halve(*last, made == 1);
         if (level.indices.empty()) break;
         add(std::move(level));
     }
     ordering.wait();
-    ordered.resize(chain.size());
+    ordered.resize(made);
     return ordered;
 }
 

@@ -191,9 +191,9 @@ PackedStream pack_tangents(std::span<const glm::vec4> tangents) {
     return as_octahedral(tangents);
 }
 
-PackedStream pack_indices(std::span<const std::uint32_t> indices, std::size_t vertex_count) {
+PackedStream pack_indices(std::vector<std::uint32_t> indices, std::size_t vertex_count) {
     if (vertex_count > 0xffff) {
-        return {.header = {.encoding = Encoding::uint32, .components = 1}, .words = {indices.begin(), indices.end()}};
+        return {.header = {.encoding = Encoding::uint32, .components = 1}, .words = std::move(indices)};
     }
     PackedStream stream{.header = {.encoding = Encoding::uint16, .components = 1}};
     stream.words.assign((indices.size() + 1) / 2, 0);

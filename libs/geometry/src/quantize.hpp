@@ -45,6 +45,6 @@ struct PackedStream {
 [[nodiscard]] PackedStream pack_tangents(std::span<const glm::vec4> tangents);
 
 /// uint16 if no index would be 65535, and otherwise uint32. The last word may be half padding.
-[[nodiscard]] PackedStream pack_indices(std::span<const std::uint32_t> indices, std::size_t vertex_count);
+[[nodiscard]] PackedStream pack_indices(std::vector<std::uint32_t> indices, std::size_t vertex_count);
 
 }  // namespace galley::geometry

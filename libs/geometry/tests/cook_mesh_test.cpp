@@ -472,6 +472,24 @@ TEST(Levels, ThoseOfAMeshCutIntoPiecesHaveNoCracksOnAnyNumberOfThreads) {
     EXPECT_EQ(hash_bytes(on(1).mesh.bytes()), hash_bytes(cooked.mesh.bytes()));
 }
 
+TEST(Levels, ThePatchesOfAPieceAreSimplifiedCloseTogetherButNeverTouch) {
+    const Primitive ground = plane(100, 4);
+    const format::Stream positions{
+        .encoding = format::Encoding::float32, .components = 3, .bytes = std::as_bytes(std::span(ground.positions))};
+    // Two opposite corners of the grid, and one triangle twice.
+    const Piece piece{.vertices = {0, 1, 5, 24, 23, 19, 0, 1, 5}, .patch_ends = {3, 6, 9}};
+    const std::vector<glm::vec3> packed = packed_positions(piece, positions);
+    Aabb box;
+    for (std::size_t i = 0; i < packed.size(); ++i) {
+        const std::size_t first = i / 3 * 3;
+        EXPECT_EQ(packed[i] - packed[first],
+                  ground.positions[piece.vertices[i]] - ground.positions[piece.vertices[first]]);
+        EXPECT_EQ(std::ranges::count(packed, packed[i]), 1);
+        box.include(packed[i]);
+    }
+    EXPECT_LT(glm::length(box.max - box.min), 50);
+}
+
 TEST(Levels, TilesOfAnySizeMeetAtAnyLevel) {
     Primitive tall = terrain(4, 32, 4);
     for (glm::vec3& p : tall.positions) p.y += std::max(p.x - 4, 0.0f) * 200;
