@@ -267,6 +267,13 @@ TEST_F(Export, ASceneKeepsItsLightsCameraAndEnvironmentInLuscnAndReportsTheEnvir
     EXPECT_TRUE(model.environment.image);
 }
 
+TEST_F(Export, ASceneIsNotWrittenOverOneOfItsModels) {
+    art.write("Door.glb", glb());
+    art.write("Hall.gscene", scene_file(R"("door": {"instance": {"$model": "Door.glb"}})"));
+    file = art / "Door.glb";
+    EXPECT_TRUE(failed_with(run(art / "Hall.gscene"), codes::export_bad_output, "a scene uses"));
+}
+
 TEST_F(Export, ASceneWithABrokenReferenceIsAnError) {
     art.write("Hall.gscene", scene_file(R"("door": {"instance": {"$model": "Gone.glb"}})"));
     EXPECT_FALSE(run(art.path()));

@@ -1,6 +1,7 @@
 #include "galley/cook/export.hpp"
 
 #include "export/uncook.hpp"
+#include "galley/cook/catalog.hpp"
 #include "galley/cook/export_codes.hpp"
 #include "galley/cook/preview.hpp"
 #include "galley/format/codes.hpp"
@@ -80,6 +81,19 @@ Result<std::uint64_t> save_luscn(const fs::path& path, SourceModel& model, const
     return file.size();
 }
 
+Result<> check_output(const fs::path& output, const fs::path& own_source, const fs::path& cooked) {
+    std::error_code error;
+    if (!fs::exists(output, error)) return {};
+    if (fs::equivalent(output, own_source, error)) {
+        return fail(codes::export_bad_output, "{} is the source of what is exported; choose another name",
+                    output.string());
+    }
+    if (const Result<Catalog> catalog = Catalog::open(cooked); catalog && catalog->is_used(output)) {
+        return fail(codes::export_bad_output, "{} is a source that a scene uses; choose another name", output.string());
+    }
+    return {};
+}
+
 /// Gives the size of the file.
 Result<std::uint64_t> save(const runtime::SnapshotPtr& cooked, const runtime::Subject& subject,
                            const Originals& originals, const ExportOptions& options, Diagnostics& diagnostics) {
@@ -125,10 +139,7 @@ Result<ExportReport> export_asset(const ExportOptions& options, Diagnostics& dia
         within(options.input.string(),
                runtime::choose_subject(cooked->manifest(), options.asset.empty() ? preview.asset : options.asset)));
     const Originals originals(preview.folder);
-    if (std::error_code error; fs::equivalent(options.output, originals.file_of(subject.id), error)) {
-        return fail(codes::export_bad_output, "{} is the source of what is exported; choose another name",
-                    options.output.string());
-    }
+    GALLEY_TRY(check_output(options.output, originals.file_of(subject.id), preview.folder));
 
     Diagnostics told;
     const Result<std::uint64_t> size = save(cooked, subject, originals, options, told);

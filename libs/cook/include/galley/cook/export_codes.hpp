@@ -5,7 +5,7 @@
 
 namespace galley::cook::codes {
 
-/// An export's output is not named .glb or .luscn, or is the source of what is exported.
+/// An export's output is not named .glb or .luscn, or is the source of what is exported, or one that a scene uses.
 inline constexpr std::string_view export_bad_output = "export.bad-output";
 /// A warning: a source image is not at hand, so the cooked texture stands in for it.
 inline constexpr std::string_view export_from_cooked = "export.from-cooked";
