@@ -83,7 +83,8 @@ private:
     [[nodiscard]] Sample sample(double time_s) const { return {.time_s = time_s, .value = motion_.at(time_s)}; }
 
     [[nodiscard]] bool is_too_short(double from_s, double to_s) const {
-        return to_s - from_s < std::max(shortest_span_s, (to_s - motion_.corners_s.front()) * 0x1p-19);
+        return to_s - from_s <
+               std::max({shortest_span_s, (to_s - motion_.corners_s.front()) * 0x1p-19, std::abs(to_s) * 0x1p-40});
     }
 
     static double middle_s(double from_s, double to_s) {

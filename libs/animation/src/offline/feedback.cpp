@@ -39,7 +39,7 @@ glm::dquat rotation_of(const ClipTrack& track, const glm::ivec3& integers) {
 void write_point(const ClipTrack& track, std::size_t frame, const glm::ivec3& integers, std::byte* points) {
     std::size_t at = frame * track.point_bits();
     for (int axis = 0; axis < 3; ++axis) {
-        for (int bit = 0; bit < track.bits[axis]; ++bit, ++at) {
+        for (unsigned bit = 0; bit < track.bits[axis]; ++bit, ++at) {
             points[at / 8] &= ~(std::byte{1} << (at % 8));
             points[at / 8] |= static_cast<std::byte>(integers[axis] >> bit & 1) << (at % 8);
         }
