@@ -106,7 +106,7 @@ Seeds png_seeds() {
 
 Seeds jpeg_seeds() {
     const ktx::Image tall = testing::photo_image(18, 90);
-    return {testing::jpeg_file(tall), testing::jpeg_file(tall, {.progressive = true}),
+    return {testing::jpeg_file(tall), testing::jpeg_file(tall, {.progressive = true, .subsampled = true}),
             testing::jpeg_file(testing::photo_image(8, 8), {.progressive = true})};
 }
 
