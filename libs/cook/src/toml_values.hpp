@@ -1,8 +1,6 @@
 // Typed values out of TOML, with errors that give the line and say what was expected.
 #pragma once
 
-#include <toml++/toml.h>
-
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,6 +9,7 @@
 
 #include "galley/cook/codes.hpp"
 #include "galley/cook/settings.hpp"
+#include "toml.hpp"
 
 namespace galley::cook {
 

@@ -50,6 +50,8 @@ TEST(Settings, MistakesNameTheLineAndTheFix) {
         {"[[rule]]\nmatch = '*'\nmax-size = 4", R"(did you mean "max_size"?)"},
         {"[[rule]]\nglob = '*'", "the keys here are match, target, ignore"},
         {"[[rules]]\nmatch = '*'", R"(did you mean "rule"?)"},
+        {"[[=]]", "galley.toml:1: "},
+        {"[[rule]]\nmatch = \u00e9t\u00e9", "galley.toml:2: "},
         {"[rule]\nmatch = '*'", "written [[rule]]"},
         {"quality = 'best'", "in a rule"},
         {"[[rule]]\nquality = 'best'", R"("match" is missing)"},
