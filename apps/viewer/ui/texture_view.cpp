@@ -6,34 +6,13 @@
 #include <limits>
 
 #include "galley/interchange/image_file.hpp"
+#include "galley/render/texture_image.hpp"
 #include "panels.hpp"
 
 namespace galley::viewer {
 namespace {
 
 constexpr std::array channel_names{"RGB", "RGBA", "R", "G", "B", "A"};
-constexpr VkImageUsageFlags usage =
-    VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
-
-Result<gpu::Image> upload(gpu::Device& device, const gpu::ImageDesc& desc,
-                          std::span<const std::span<const std::byte>> levels) {
-    GALLEY_TRY_ASSIGN(gpu::Image image, gpu::Image::create(device, desc));
-    GALLEY_TRY(image.upload(levels));
-    return image;
-}
-
-Result<gpu::Image> upload(gpu::Device& device, const ktx::Texture& cooked) {
-    GALLEY_TRY_ASSIGN(const ktx::Texture texture, bridge::sampleable(cooked));
-    const ktx::Layout& layout = texture.layout();
-    std::vector<std::span<const std::byte>> levels(layout.levels);
-    for (std::uint32_t level = 0; level < layout.levels; ++level) levels[level] = texture.image(level);
-    return upload(device,
-                  {.format = static_cast<VkFormat>(layout.format),
-                   .size = {layout.width, layout.height},
-                   .levels = layout.levels,
-                   .usage = usage},
-                  levels);
-}
 
 ImVec2 size_of(const ktx::Layout& layout) {
     return {static_cast<float>(layout.width), static_cast<float>(layout.height)};
@@ -54,7 +33,7 @@ void TextureView::follow(Workbench& bench, const runtime::Texture& texture) {
         version_ = texture.data.level(0);
         layout_ = texture.data.layout();
         level_ = std::min(level_, static_cast<int>(layout_.levels) - 1);
-        cooked_ = upload(bench.device, texture.data);
+        cooked_ = render::upload_texture(bench.device, texture.data);
         is_source_current_ = false;
     }
     if (has_news()) take_source(bench.device);
@@ -94,13 +73,10 @@ void TextureView::take_source(gpu::Device& device) {
     source_ = source.and_then([&](const Source& read) {
         source_channel_ = read.channel;
         source_bytes_ = read.file_bytes;
-        const VkFormat bytes = ktx::describe(layout_.format).numeric == ktx::Numeric::unorm ? VK_FORMAT_R8G8B8A8_UNORM
-                                                                                            : VK_FORMAT_R8G8B8A8_SRGB;
-        const gpu::ImageDesc desc{.format = read.is_float ? VK_FORMAT_R32G32B32A32_SFLOAT : bytes,
-                                  .size = read.size,
-                                  .levels = gpu::full_level_count(read.size),
-                                  .usage = usage};
-        return upload(device, desc, std::array{std::span(read.texels)});
+        const bool is_linear = ktx::describe(layout_.format).numeric == ktx::Numeric::unorm;
+        const ktx::Format bytes = is_linear ? ktx::Format::rgba8_unorm : ktx::Format::rgba8_srgb;
+        return render::upload_texture(device,
+                                      {read.is_float ? ktx::Format::rgba32_sfloat : bytes, read.size, read.texels});
     });
 }
 

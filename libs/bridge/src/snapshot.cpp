@@ -10,12 +10,10 @@ namespace galley::bridge {
 void warn_of(const render::LeftOut& left_out, Diagnostics& diagnostics) {
     if (left_out.shadows > 0) {
         warn(diagnostics, codes::left_out,
-             "{} of the lights cast no shadow: only the brightest directional light does, and as many others as the "
-             "atlas holds",
-             left_out.shadows);
+             "{} of the lights cast no shadow: the atlases hold only the brightest and nearest", left_out.shadows);
     }
     if (left_out.shadow_casters > 0) {
-        warn(diagnostics, codes::left_out, "{} objects are missing from the shadows of spot and point lights",
+        warn(diagnostics, codes::left_out, "{} objects are missing from shadows, which too many lights cast",
              left_out.shadow_casters);
     }
 }

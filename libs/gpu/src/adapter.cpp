@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "galley/gpu/bindless.hpp"
 #include "galley/gpu/codes.hpp"
 #include "galley/gpu/requirements.hpp"
 
@@ -32,17 +33,60 @@ bool has_extension(const Functions& vk, VkPhysicalDevice device, std::string_vie
     return std::ranges::any_of(extensions, [&](const auto& extension) { return extension.extensionName == name; });
 }
 
+/// Of a device that has Vulkan 1.3.
+struct Properties {
+    Properties(const Functions& vk, VkPhysicalDevice device) { vk.vkGetPhysicalDeviceProperties2(device, &v10); }
+    Properties(const Properties&) = delete;
+    Properties& operator=(const Properties&) = delete;
+    ~Properties() = default;
+
+    VkPhysicalDeviceVulkan13Properties v13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in
+    VkPhysicalDeviceVulkan12Properties v12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES,
+                                           .pNext = &v13};
+    VkPhysicalDeviceVulkan11Properties v11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES,
+                                           .pNext = &v12};
+    VkPhysicalDeviceProperties2 v10{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &v11};
+};
+
+/// Vulkan promises this room only with the whole of descriptorIndexing, of which Galley needs a part.
+bool holds_bindless_set(const VkPhysicalDeviceVulkan12Properties& v12) {
+    return std::min(v12.maxPerStageDescriptorUpdateAfterBindSampledImages,
+                    v12.maxDescriptorSetUpdateAfterBindSampledImages) >= sampled_image_slots &&
+           std::min(v12.maxPerStageDescriptorUpdateAfterBindStorageImages,
+                    v12.maxDescriptorSetUpdateAfterBindStorageImages) >= storage_image_slots &&
+           std::min(v12.maxPerStageDescriptorUpdateAfterBindSamplers, v12.maxDescriptorSetUpdateAfterBindSamplers) >=
+               sampler_slots &&
+           std::min(v12.maxPerStageUpdateAfterBindResources, v12.maxUpdateAfterBindDescriptorsInAllPools) >=
+               sampled_image_slots + storage_image_slots + sampler_slots;
+}
+
+/// The device's limits are no answer: a format may allow more than they promise.
+bool multisamples_integers(const Functions& vk, VkPhysicalDevice device) {
+    VkImageFormatProperties image{};
+    vk.vkGetPhysicalDeviceImageFormatProperties(
+        device, VK_FORMAT_R32G32_UINT, VK_IMAGE_TYPE_2D, VK_IMAGE_TILING_OPTIMAL,
+        VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_SAMPLED_BIT, 0, &image);
+    return (image.sampleCounts & VK_SAMPLE_COUNT_4_BIT) != 0;
+}
+
 /// What the renderer counts on beyond what Vulkan 1.3 promises. Empty if the device has it all.
-std::string_view missing_capability(const Functions& vk, VkPhysicalDevice device,
-                                    const VkPhysicalDeviceLimits& limits) {
+std::string_view missing_capability(const Functions& vk, VkPhysicalDevice device) {
+    const Properties properties(vk, device);
+    const VkPhysicalDeviceLimits& limits = properties.v10.properties.limits;
+    const auto has = [&](VkFormat format, VkFormatFeatureFlags2 feature) {
+        return (format_features(vk, device, format) & feature) != 0;
+    };
     if (std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]) < 256) {
         return "work groups of 256";
     }
+    // More than fit in the largest buffer.
     if (limits.maxDrawIndirectCount < 1 << 28) return "long lists of indirect draws";
+    if (!holds_bindless_set(properties.v12)) return "room for bindless images";
     if (limits.standardSampleLocations == VK_FALSE) return "standardSampleLocations";
-    VkFormatProperties floats{};
-    vk.vkGetPhysicalDeviceFormatProperties(device, VK_FORMAT_R32G32B32A32_SFLOAT, &floats);
-    const bool filters = (floats.optimalTilingFeatures & VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT) != 0;
+    if (!multisamples_integers(vk, device)) return "integer images with 4 samples";
+    if (!has(VK_FORMAT_D32_SFLOAT, VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT)) return "32-bit float depth";
+    const bool filters = has(VK_FORMAT_R32G32B32A32_SFLOAT, VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT);
     return filters ? "" : "filtering of 32-bit floats";
 }
 
@@ -55,7 +99,7 @@ Result<> check_abilities(const Functions& vk, VkPhysicalDevice device, const VkP
     Features features;
     vk.vkGetPhysicalDeviceFeatures2(device, features.chain());
     std::string missing = features.missing();
-    if (missing.empty()) missing = missing_capability(vk, device, properties.limits);
+    if (missing.empty()) missing = missing_capability(vk, device);
     if (!missing.empty()) return fail(codes::no_device, "{} lacks {}", name, missing);
     if (presents && !has_extension(vk, device, VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
         return fail(codes::no_device, "{} cannot draw to windows", name);
@@ -64,12 +108,8 @@ Result<> check_abilities(const Functions& vk, VkPhysicalDevice device, const VkP
 }
 
 VkDeviceSize largest_buffer_bytes(const Functions& vk, VkPhysicalDevice device) {
-    VkPhysicalDeviceVulkan13Properties v13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
-    VkPhysicalDeviceVulkan11Properties v11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES,
-                                           .pNext = &v13};
-    VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &v11};
-    vk.vkGetPhysicalDeviceProperties2(device, &all);
-    return std::min(v11.maxMemoryAllocationSize, v13.maxBufferSize);
+    const Properties properties(vk, device);
+    return std::min({properties.v11.maxMemoryAllocationSize, properties.v13.maxBufferSize, VkDeviceSize{1} << 32});
 }
 
 }  // namespace

@@ -11,11 +11,11 @@ namespace {
 
 enum Binding : std::uint8_t { sampled_binding, storage_binding, sampler_binding };
 
-/// By Binding. Vulkan 1.3 devices with update-after-bind have room for 500,000 of each.
+/// By Binding.
 constexpr std::array<VkDescriptorPoolSize, 3> arrays{{
-    {.type = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .descriptorCount = 65536},
-    {.type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .descriptorCount = 2048},
-    {.type = VK_DESCRIPTOR_TYPE_SAMPLER, .descriptorCount = 512},  // More than there are SamplerDescs.
+    {.type = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .descriptorCount = sampled_image_slots},
+    {.type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .descriptorCount = storage_image_slots},
+    {.type = VK_DESCRIPTOR_TYPE_SAMPLER, .descriptorCount = sampler_slots},
 }};
 
 VkFilter to_vulkan(Filter filter) {
@@ -60,6 +60,12 @@ Result<> Bindless::create() {
                                                  .flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT,
                                                  .bindingCount = count,
                                                  .pBindings = bindings.data()};
+    VkDescriptorSetLayoutSupport support{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_SUPPORT};
+    vk.vkGetDescriptorSetLayoutSupport(device_.handle(), &layout, &support);
+    if (support.supported == VK_FALSE) {
+        return fail(codes::no_device, "{} lacks descriptor sets of {} images", device_.info().name,
+                    sampled_image_slots);
+    }
     GALLEY_TRY(check(vk.vkCreateDescriptorSetLayout(device_.handle(), &layout, nullptr, &set_layout_), action));
 
     const VkDescriptorPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,

@@ -110,12 +110,32 @@ Result<> Buffer::upload(std::span<const std::byte> bytes, VkDeviceSize offset) {
     return write(bytes.size(), offset).transform([&](std::span<std::byte> to) { std::ranges::copy(bytes, to.data()); });
 }
 
+Result<> Buffer::load(std::initializer_list<std::span<const std::byte>> parts, VkDeviceSize offset) {
+    VkDeviceSize end = offset;
+    for (const std::span<const std::byte> part : parts) end += part.size();
+    std::span<std::byte> room;
+    for (std::span<const std::byte> part : parts) {
+        while (!part.empty()) {
+            if (room.empty()) {
+                GALLEY_TRY(device_->limit_staging());
+                GALLEY_TRY_ASSIGN(room, write(std::min(end - offset, staged_piece_bytes), offset));
+                offset += room.size();
+            }
+            const std::size_t count = std::min(part.size(), room.size());
+            std::ranges::copy(part.first(count), room.data());
+            part = part.subspan(count);
+            room = room.subspan(count);
+        }
+    }
+    return {};
+}
+
 Result<> Buffer::reserve(Device& device, VkDeviceSize size) {
     if (handle_ && size <= size_) return {};
     const VkDeviceSize grown = std::min(size_ + size_ / 2, device.info().largest_buffer_bytes - alignment);
     const VkDeviceSize roomy = (std::max({size, grown, alignment}) + alignment - 1) & ~(alignment - 1);
     GALLEY_TRY_ASSIGN(Buffer larger, create(device, roomy));
-    device.vk().vkCmdFillBuffer(device.commands(), larger.handle_, size_, VK_WHOLE_SIZE, 0);
+    device.vk().vkCmdFillBuffer(device.commands(), larger.handle_, size_ - size_ % 4, VK_WHOLE_SIZE, 0);
     if (handle_) {
         const VkBufferCopy region{.size = size_};
         device.barrier();

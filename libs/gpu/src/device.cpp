@@ -64,6 +64,8 @@ struct Device::State {
     Ticket reached = 0;
     Result<> status;
     std::size_t staged_bytes = 0;
+    /// What `limit_staging` last submitted.
+    Ticket last_load = 0;
     /// Oldest first.
     std::vector<Retired> retired;
     std::uint64_t turnover = 0;
@@ -249,6 +251,9 @@ Device::~Device() {
 const DeviceInfo& Device::info() const {
     return state_->adapter.info;
 }
+bool Device::supports(VkFormat format, VkFormatFeatureFlags2 features) const {
+    return (format_features(vk(), physical(), format) & features) == features;
+}
 const Functions& Device::vk() const {
     return state_->instance.vk;
 }
@@ -313,8 +318,9 @@ Result<Staged> Device::stage(std::size_t size) {
 }
 
 Result<> Device::limit_staging() {
-    if (state_->staged_bytes > most_staging_bytes) GALLEY_TRY(submit());
-    return status();
+    if (state_->staged_bytes + staged_piece_bytes <= most_staging_bytes) return status();
+    GALLEY_TRY_ASSIGN(const Ticket ticket, submit());
+    return wait(std::exchange(state_->last_load, ticket));
 }
 
 void Device::retire(const Garbage& garbage) {

@@ -3,8 +3,8 @@
 #include <vk_mem_alloc.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include "galley/gpu/bindless.hpp"
@@ -16,6 +16,13 @@ namespace {
 
 std::uint32_t layer_count(const ImageDesc& desc) {
     return desc.cube ? 6 : 1;
+}
+
+std::uint32_t block_height(VkFormat format) {
+    // Each has a linear and an sRGB format.
+    constexpr std::array<std::uint8_t, 14> astc{4, 4, 5, 5, 6, 5, 6, 8, 5, 6, 8, 10, 10, 12};
+    if (format < VK_FORMAT_BC1_RGB_UNORM_BLOCK || format > VK_FORMAT_ASTC_12x12_SRGB_BLOCK) return 1;
+    return format < VK_FORMAT_ASTC_4x4_UNORM_BLOCK ? 4 : astc[(format - VK_FORMAT_ASTC_4x4_UNORM_BLOCK) / 2];
 }
 
 VkImageSubresourceLayers color_level(std::uint32_t level) {
@@ -194,11 +201,32 @@ void Image::transition(VkImageLayout layout) {
     device_->vk().vkCmdPipelineBarrier2(device_->commands(), &dependency);
 }
 
-void Image::copy_from(const Staged& texels, std::uint32_t level) const {
-    const VkBufferImageCopy region{.bufferOffset = texels.offset,
-                                   .imageSubresource = {.aspectMask = aspect(), .mipLevel = level, .layerCount = 1},
-                                   .imageExtent = extent(level_size(desc_.size, level))};
-    device_->vk().vkCmdCopyBufferToImage(device_->commands(), texels.buffer, handle_, layout_, 1, &region);
+Result<> Image::upload_level(std::span<const std::byte> bytes, std::uint32_t level) {
+    // A copy must start at a multiple of the texel's size, which may have three channels.
+    constexpr std::size_t alignment = 48;
+    const glm::uvec2 size = level_size(desc_.size, level);
+    const std::uint32_t block_rows = block_height(desc_.format);
+    const std::uint32_t rows = (size.y + block_rows - 1) / block_rows;
+    if (bytes.empty() || bytes.size() % rows != 0) {
+        return fail(codes::unsupported, "{} bytes are not level {} of {}", bytes.size(), level, describe(desc_));
+    }
+    const std::size_t row_bytes = bytes.size() / rows;
+    const auto piece_rows = static_cast<std::uint32_t>(std::max<std::size_t>(staged_piece_bytes / row_bytes, 1));
+    for (std::uint32_t row = 0; row < rows; row += piece_rows) {
+        const std::span piece = bytes.subspan(row * row_bytes, std::min(piece_rows, rows - row) * row_bytes);
+        GALLEY_TRY(device_->limit_staging());
+        GALLEY_TRY_ASSIGN(const Staged staged, device_->stage(piece.size() + alignment));
+        const std::size_t skipped = alignment - staged.offset % alignment;
+        std::ranges::copy(piece, staged.bytes.data() + skipped);
+        const std::uint32_t top = row * block_rows;
+        const VkBufferImageCopy region{
+            .bufferOffset = staged.offset + skipped,
+            .imageSubresource = {.aspectMask = aspect(), .mipLevel = level, .layerCount = 1},
+            .imageOffset = {.y = static_cast<int>(top)},
+            .imageExtent = extent({size.x, std::min(piece_rows * block_rows, size.y - top)})};
+        device_->vk().vkCmdCopyBufferToImage(device_->commands(), staged.buffer, handle_, layout_, 1, &region);
+    }
+    return {};
 }
 
 void Image::filter_down_to(std::uint32_t level) const {
@@ -211,15 +239,14 @@ void Image::filter_down_to(std::uint32_t level) const {
 }
 
 Result<> Image::upload(std::span<const std::span<const std::byte>> levels) {
-    GALLEY_TRY(device_->limit_staging());
+    GALLEY_TRY(device_->status());
+    if (levels.empty() || levels.size() > desc_.levels) {
+        return fail(codes::unsupported, "{} levels cannot fill {}", levels.size(), describe(desc_));
+    }
     discard();
     transition(levels.size() < desc_.levels ? VK_IMAGE_LAYOUT_GENERAL : VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL);
     std::uint32_t level = 0;
-    for (const std::span<const std::byte> bytes : levels) {
-        GALLEY_TRY_ASSIGN(const Staged staged, device_->stage(bytes.size()));
-        std::memcpy(staged.bytes.data(), bytes.data(), bytes.size());
-        copy_from(staged, level++);
-    }
+    for (const std::span<const std::byte> bytes : levels) GALLEY_TRY(upload_level(bytes, level++));
     for (; level < desc_.levels; ++level) filter_down_to(level);
     transition(sampled_layout());
     return {};

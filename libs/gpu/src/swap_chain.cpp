@@ -51,6 +51,8 @@ VkSwapchainCreateInfoKHR chain_info(const VkSurfaceCapabilitiesKHR& limits, cons
     const std::uint32_t count = limits.minImageCount + (limits.maxImageCount == limits.minImageCount ? 0 : 1);
     // The lowest bit is "opaque", where that is offered.
     const VkCompositeAlphaFlagsKHR alpha = limits.supportedCompositeAlpha & -limits.supportedCompositeAlpha;
+    // Pictures are drawn upright, and left for the compositor to turn.
+    const bool takes_upright = (limits.supportedTransforms & VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR) != 0;
     return {.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
             .minImageCount = count,
             .imageFormat = desc.format,
@@ -58,7 +60,7 @@ VkSwapchainCreateInfoKHR chain_info(const VkSurfaceCapabilitiesKHR& limits, cons
             .imageExtent = {.width = desc.size.x, .height = desc.size.y},
             .imageArrayLayers = 1,
             .imageUsage = desc.usage,
-            .preTransform = limits.currentTransform,
+            .preTransform = takes_upright ? VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR : limits.currentTransform,
             .compositeAlpha = static_cast<VkCompositeAlphaFlagBitsKHR>(alpha),
             .presentMode = VK_PRESENT_MODE_FIFO_KHR,
             .clipped = VK_TRUE};

@@ -4,6 +4,13 @@
 
 namespace galley::gpu {
 
+VkFormatFeatureFlags2 format_features(const Functions& vk, VkPhysicalDevice device, VkFormat format) {
+    VkFormatProperties3 wide{.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+    VkFormatProperties2 properties{.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, .pNext = &wide};
+    vk.vkGetPhysicalDeviceFormatProperties2(device, format, &properties);
+    return wide.optimalTilingFeatures;
+}
+
 Result<> check(VkResult result, std::string_view action) {
     switch (result) {
         case VK_SUCCESS:

@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <numeric>
 
 #include "galley/gpu/codes.hpp"
 #include "galley/gpu/frame_graph.hpp"
@@ -160,6 +161,30 @@ TEST_F(Gpu, ImagesRoundTripAndImpossibleOnesAreRefused) {
 
     desc.size.x = 1 << 20;
     EXPECT_TRUE(failed_with(Image::create(device(), desc), codes::unsupported, "1048576x1"));
+}
+
+TEST_F(Gpu, WhatIsLoadedInPiecesArrivesWhole) {
+    constexpr glm::uvec2 size{4097, 4400};
+    std::vector<std::uint32_t> words(std::size_t{size.x} * size.y);
+    std::ranges::iota(words, 1);
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(words));
+    const auto holds_them = [&](std::span<const std::byte> copy) {
+        return copy.size() == bytes.size() && std::memcmp(copy.data(), bytes.data(), bytes.size()) == 0;
+    };
+    const Ticket first = device().open_ticket();
+
+    Image image = must(Image::create(device(), {.size = size,
+                                                .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
+                                                         VK_IMAGE_USAGE_TRANSFER_DST_BIT}));
+    must(image.upload(std::array{bytes}));
+    EXPECT_GT(device().open_ticket(), first) << "it is never staged all at once";
+    EXPECT_TRUE(holds_them(must(image.download(4))));
+    EXPECT_TRUE(failed_with(image.upload(std::array{bytes.subspan(1)}), codes::unsupported, "level 0"));
+
+    Buffer buffer = must(Buffer::create(device(), 8 + bytes.size(), Memory::readback));
+    must(buffer.load({bytes.first(5), {}, bytes.subspan(5)}, 8));
+    must(device().finish());
+    EXPECT_TRUE(holds_them(buffer.mapped().subspan(8)));
 }
 
 TEST_F(Gpu, AMissingBarrierFailsUnderValidation) {

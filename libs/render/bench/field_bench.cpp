@@ -41,6 +41,8 @@ struct Case {
     std::uint32_t moving_one_in = 0;
     /// Others move in each frame, in no order.
     bool movers_change = false;
+    /// They are moved 256 to a call.
+    bool moves_together = false;
     std::uint32_t lights = 256;
     /// By default, to the far corners of a field of 10,000.
     float shadow_distance_m = 170;
@@ -155,8 +157,14 @@ public:
         const std::size_t count = scene_.movers_change ? movers_.size() / scene_.moving_one_in : movers_.size();
         first_mover_ = first_mover_ + 2 * count <= movers_.size() ? first_mover_ + count : 0;
         for (const Mover& mover : std::span(movers_).subspan(first_mover_, count)) {
-            must(world.set_transform(mover.instance, moved_to(mover.place + lift)));
+            if (!scene_.moves_together) {
+                must(world.set_transform(mover.instance, moved_to(mover.place + lift)));
+                continue;
+            }
+            placings_.emplace_back(mover.instance, moved_to(mover.place + lift));
+            if (placings_.size() == 256) send_placings();
         }
+        send_placings();
         for (float own_time_s = time_s; const PoseHandle handle : poses_) {
             must(animation::sample(rig_, character_.clip, own_time_s += 0.137f, animation::Wrap::loop, pose_));
             must(animation::world_pose(rig_, pose_.locals, joints_));
@@ -173,6 +181,11 @@ private:
         InstanceHandle instance;
         glm::vec3 place;
     };
+
+    void send_placings() {
+        must(world.set_transforms(placings_));
+        placings_.clear();
+    }
 
     void add_objects() {
         const std::array shapes{geometry::cube(), geometry::uv_sphere(), character_.mesh};
@@ -203,6 +216,7 @@ private:
     std::vector<glm::mat4> joints_ = world_matrices(character_.nodes);
     std::vector<glm::mat4> skinning_ = joints_;
     std::vector<Mover> movers_;
+    std::vector<Placing> placings_;
     std::size_t first_mover_ = 0;
     std::vector<PoseHandle> poses_;
 };
@@ -316,6 +330,16 @@ constexpr std::array cases{
          .shadow_distance_m = 100,
          .frame_target_ms = 16,
          .cpu_target_ms = 1},
+    Case{.name = "together",
+         .kind = Kind::sphere,
+         .objects = 1'000'000,
+         .moving_one_in = 100,
+         .movers_change = true,
+         .moves_together = true,
+         .lights = 4096,
+         .shadow_distance_m = 100,
+         .frame_target_ms = 16,
+         .cpu_target_ms = 1},
 };
 
 void once(benchmark::Benchmark* run) {
@@ -327,6 +351,7 @@ BENCHMARK_CAPTURE(field, spheres, cases[1])->Name("render/field/spheres")->Apply
 BENCHMARK_CAPTURE(field, million, cases[2])->Name("render/field/million")->Apply(once);
 BENCHMARK_CAPTURE(field, characters, cases[3])->Name("render/field/characters")->Apply(once);
 BENCHMARK_CAPTURE(field, scattered, cases[4])->Name("render/field/scattered")->Apply(once);
+BENCHMARK_CAPTURE(field, together, cases[5])->Name("render/field/together")->Apply(once);
 
 }  // namespace
 }  // namespace galley::render

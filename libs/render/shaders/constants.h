@@ -103,6 +103,7 @@ struct CullConstants {
 };
 
 GALLEY_CONSTANT uint small_group = 64;
+GALLEY_CONSTANT uint subpixel_bits = 8;
 GALLEY_CONSTANT uint small_clear = 0;
 GALLEY_CONSTANT uint small_depth = 1;
 GALLEY_CONSTANT uint small_primitives = 2;

@@ -12,7 +12,7 @@
 
 layout(local_size_x = small_group) in;
 
-const int subpixels = 256;
+const int subpixels = 1 << subpixel_bits;
 
 void cover(ivec2 pixel, float depth, uvec2 visible) {
     uint at = pixel.y * frame.size.x + pixel.x;
@@ -26,9 +26,10 @@ void cover(ivec2 pixel, float depth, uvec2 visible) {
 
 /// `x`, `y` and `depth` are of the three corners. `front` is the sign that a front face's area has; 0 for either.
 void rasterise(ivec3 x, ivec3 y, vec3 depth, int front, uvec2 visible) {
-    ivec2 first = max((ivec2(min(x.x, min(x.y, x.z)), min(y.x, min(y.y, y.z))) + subpixels / 2 - 1) >> 8, 0);
-    ivec2 last =
-        min((ivec2(max(x.x, max(x.y, x.z)), max(y.x, max(y.y, y.z))) - subpixels / 2) >> 8, ivec2(frame.size) - 1);
+    ivec2 first =
+        max((ivec2(min(x.x, min(x.y, x.z)), min(y.x, min(y.y, y.z))) + subpixels / 2 - 1) >> subpixel_bits, 0);
+    ivec2 last = min((ivec2(max(x.x, max(x.y, x.z)), max(y.x, max(y.y, y.z))) - subpixels / 2) >> subpixel_bits,
+                     ivec2(frame.size) - 1);
     int area = (x.y - x.x) * (y.z - y.x) - (y.y - y.x) * (x.z - x.x);
     if (area == 0 || sign(area) == -front || any(greaterThan(first, last))) return;
 

@@ -16,12 +16,12 @@ PassStatistics describe(const gpu::PassTime& time, const Tallies& tallies) {
     return pass;
 }
 
-void count_casters(const Tallies& tallies, std::uint32_t local_capacity, Statistics& out) {
+void count_casters(const Tallies& tallies, CasterCapacity capacity, Statistics& out) {
     using enum RasterPass;
     for (const RasterPass pass : {sun_shadows, late_sun_shadows, local_shadows, late_local_shadows}) {
         const glsl::Tally& tally = tallies[std::to_underlying(pass)];
         const bool is_local = pass == local_shadows || pass == late_local_shadows;
-        const std::uint32_t drawn = is_local ? std::min(tally.instances, local_capacity) : tally.instances;
+        const std::uint32_t drawn = std::min(tally.instances, is_local ? capacity.local : capacity.sun);
         out.left_out.shadow_casters += tally.instances - drawn;
         out.shadow_casters.drawn += drawn;
         out.shadow_casters.hidden += tally.hidden;
@@ -48,12 +48,12 @@ Result<> FrameHistory::add_readback(const Frame& frame) {
     return {};
 }
 
-void FrameHistory::commit(const Statistics& counts, std::uint32_t local_shadow_capacity) {
+void FrameHistory::commit(const Statistics& counts, CasterCapacity capacity) {
     Pending& pending = slot(++frame_count_);
     pending.ticket = device_.open_ticket();
     pending.counts = counts;
     pending.counts.frame = frame_count_;
-    pending.local_shadow_capacity = local_shadow_capacity;
+    pending.capacity = capacity;
 }
 
 const Statistics& FrameHistory::newest_finished(gpu::FrameGraph& graph) {
@@ -71,7 +71,7 @@ const Statistics& FrameHistory::newest_finished(gpu::FrameGraph& graph) {
         }
         statistics_.instances_drawn = instances(RasterPass::small) + instances(RasterPass::visibility) +
                                       instances(RasterPass::late_visibility) + instances(RasterPass::sorted);
-        count_casters(tallies, pending.local_shadow_capacity, statistics_);
+        count_casters(tallies, pending.capacity, statistics_);
     }
     return statistics_;
 }

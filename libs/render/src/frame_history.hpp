@@ -6,6 +6,12 @@
 
 namespace galley::render {
 
+/// The room in each phase's list of casters.
+struct CasterCapacity {
+    std::uint32_t sun = 0;
+    std::uint32_t local = 0;
+};
+
 class FrameHistory {
 public:
     explicit FrameHistory(gpu::Device& device) : device_(device) {}
@@ -15,7 +21,7 @@ public:
     /// Adds the pass that reads them back.
     [[nodiscard]] Result<> add_readback(const Frame& frame);
     /// Once the frame has been recorded. `counts` has the CPU's part.
-    void commit(const Statistics& counts, std::uint32_t local_shadow_capacity);
+    void commit(const Statistics& counts, CasterCapacity capacity);
 
     [[nodiscard]] const Statistics& newest_finished(gpu::FrameGraph& graph);
 
@@ -23,7 +29,7 @@ private:
     struct Pending {
         gpu::Ticket ticket = 0;
         Statistics counts{};
-        std::uint32_t local_shadow_capacity = 0;
+        CasterCapacity capacity{};
         gpu::Buffer tallies{};
     };
 

@@ -9,61 +9,32 @@ static_assert(sizeof(glsl::Instance) == 64);
 constexpr std::uint32_t most_instances = 65535 * glsl::list_group;
 static_assert(most_instances <= glsl::entry_instance_mask);
 
-constexpr std::uint32_t move_mask = (1u << 31) - 1;
+/// Never zero.
+std::uint64_t tag_of(InstanceHandle handle, bool mirrored) {
+    return 2 * (handle.bits >> 32) + (mirrored ? 2 : 1);
+}
 
-bool mirrors(const glm::mat4& m) {
+inline bool mirrors(const glm::mat4& m) {
     return glm::dot(glm::cross(glm::vec3(m[0]), glm::vec3(m[1])), glm::vec3(m[2])) < 0;
 }
 
-Instances::Rows rows_of(const glm::mat4& m) {
+std::array<glm::vec4, 3> rows_of(const glm::mat4& m) {
     const auto row = [&](int i) { return glm::vec4(m[0][i], m[1][i], m[2][i], m[3][i]); };
     return {row(0), row(1), row(2)};
 }
 
 }  // namespace
 
-void Instances::forget_move(std::uint32_t index) {
-    if (const std::uint32_t move = stored_.hot(index).move; move != 0) remove_move(move - 1);
-}
-
-void Instances::remove_move(std::size_t place) {
-    stored_.hot(moves_.back().index).move = (place + 1) & move_mask;
-    stored_.hot(moves_[place].index).move = 0;
-    moves_[place] = moves_.back();
-    movers_[place] = movers_.back();
-    moves_.pop_back();
-    movers_.pop_back();
-}
-
-void Instances::put_away_still() {
-    constexpr std::size_t ahead = 24;
-    for (std::size_t place = moves_.size(); place-- > 0;) {
-        if (place >= ahead && !movers_[place - ahead].fresh) {
-            const std::uint32_t index = index_of(movers_[place - ahead].handle);
-            table.prefetch(index);
-            __builtin_prefetch(&stored_.hot(index));
-        }
-        if (std::exchange(movers_[place].fresh, false)) continue;
-        std::ranges::copy(moves_[place].rows, table.catch_up(moves_[place].index).rows);
-        remove_move(place);
+void Instances::apply_moves() {
+    for (const Move& move : std::span(moves_).first(std::exchange(move_count_, 0))) {
+        std::ranges::copy(move.rows, table.edit(move.index).rows);
     }
-    next_mover_ = 0;
 }
 
-Instances::Rows Instances::transform(std::uint32_t index) const {
-    const std::uint32_t move = stored_.hot(index).move;
-    return move != 0 ? moves_[move - 1].rows : std::to_array(table[index].rows);
-}
-
-Result<glsl::ScatterConstants> Instances::stage_moves(gpu::Device& device) const {
-    if (moves_.empty()) return glsl::ScatterConstants{};
-    GALLEY_TRY_ASSIGN(const gpu::Staged staged, device.stage(moves_.size() * sizeof(Move)));
-    std::ranges::copy(std::as_bytes(std::span(moves_)), staged.bytes.data());
-    return glsl::ScatterConstants{.records = staged.address,
-                                  .table = table.buffer().address(),
-                                  .record_count = count_of(moves_),
-                                  .record_words = sizeof(Rows) / sizeof(std::uint32_t),
-                                  .row_words = sizeof(glsl::Instance) / sizeof(std::uint32_t)};
+inline void Instances::queue_move(std::uint32_t index, const glm::mat4& transform) {
+    table.prefetch(index);
+    moves_[move_count_] = {.index = index, .rows = rows_of(transform)};
+    if (++move_count_ == moves_.size()) apply_moves();
 }
 
 void Instances::count_user(const Stored& stored, int change) {
@@ -84,7 +55,7 @@ void Instances::join_batch(std::uint32_t index, const BatchKey* key) {
     if (batch != old) table.edit(index).batch = batch;
 }
 
-Result<> Instances::link(std::uint32_t index, Stored stored, bool mirrored) {
+Result<> Instances::link(std::uint32_t index, Stored stored) {
     const std::uint32_t geometry = meshes_.geometry_of(stored.mesh, stored.primitive);
     const std::uint32_t material =
         geometry == Meshes::placeholder ? Materials::placeholder : materials_.row_of(stored.material);
@@ -99,7 +70,7 @@ Result<> Instances::link(std::uint32_t index, Stored stored, bool mirrored) {
     }
     const BatchKey key{.geometry = geometry,
                        .material = materials_.class_of(material),
-                       .mirrored = mirrored,
+                       .mirrored = stored.mirrored,
                        .casts_shadow = stored.casts_shadow};
     join_batch(index, drawn ? &key : nullptr);
     if (const glsl::Instance& old = table[index];
@@ -111,29 +82,29 @@ Result<> Instances::link(std::uint32_t index, Stored stored, bool mirrored) {
     }
 
     stored.is_placeholder = drawn && material == Materials::placeholder;
-    stored_.hot(index).mirrored = mirrored ? 1 : 0;
+    const std::uint64_t tag = tag_of(stored_.key_at(index), stored.mirrored);
+    tags_[index] = std::in_range<std::uint8_t>(tag) ? static_cast<std::uint8_t>(tag) : 0;
     count_user(stored, 1);
     count_user(std::exchange(stored_[index], stored), -1);
     return {};
 }
 
 Result<> Instances::store(std::uint32_t index, const Instance& instance) {
-    GALLEY_TRY(link(index,
-                    {.mesh = instance.mesh,
-                     .material = instance.material,
-                     .pose = instance.pose,
-                     .primitive = instance.primitive,
-                     .visible = instance.visible,
-                     .casts_shadow = instance.casts_shadow},
-                    mirrors(instance.transform)));
-    forget_move(index);
-    std::ranges::copy(rows_of(instance.transform), table.edit(index).rows);
+    GALLEY_TRY(link(index, {.mesh = instance.mesh,
+                            .material = instance.material,
+                            .pose = instance.pose,
+                            .primitive = instance.primitive,
+                            .visible = instance.visible,
+                            .casts_shadow = instance.casts_shadow,
+                            .mirrored = mirrors(instance.transform)}));
+    queue_move(index, instance.transform);
     return {};
 }
 
 Result<InstanceHandle> Instances::add(const Instance& instance) {
     if (size() == most_instances) return fail(codes::too_many_instances, "a world holds {} instances", most_instances);
     const InstanceHandle handle = stored_.add({});
+    tags_.resize(stored_.limit());
     glsl::Instance& row = table.edit(index_of(handle));
     row.batch = row.deformed = glsl::none;
     const Result<> stored = store(index_of(handle), instance);
@@ -146,50 +117,60 @@ Result<> Instances::replace(InstanceHandle handle, const Instance& instance) {
     return store(index_of(handle), instance);
 }
 
-Result<std::size_t> Instances::find_move(InstanceHandle handle, bool mirrored) {
+inline bool Instances::try_move(InstanceHandle handle, const glm::mat4& transform) {
+    const std::uint32_t index = index_of(handle);
+    if (index >= tags_.size() || tags_[index] != tag_of(handle, mirrors(transform))) return false;
+    queue_move(index, transform);
+    return true;
+}
+
+Result<> Instances::check_and_move(InstanceHandle handle, const glm::mat4& transform) {
     if (!stored_.contains(handle)) return stale("instance");
     const std::uint32_t index = index_of(handle);
-    Hot& hot = stored_.hot(index);
-    if (mirrored != (hot.mirrored != 0)) GALLEY_TRY(link(index, stored_[index], mirrored));
-    if (hot.move == 0) {
-        moves_.push_back({.index = index, .rows = {}});
-        movers_.push_back({.handle = handle});
-        hot.move = count_of(moves_) & move_mask;
+    if (Stored stored = stored_[index]; stored.mirrored != mirrors(transform)) {
+        stored.mirrored = !stored.mirrored;
+        GALLEY_TRY(link(index, stored));
     }
-    movers_[hot.move - 1].mirrored = mirrored;
-    return hot.move - 1;
+    queue_move(index, transform);
+    return {};
 }
 
 Result<> Instances::set_transform(InstanceHandle handle, const glm::mat4& transform) {
-    const bool mirrored = mirrors(transform);
-    std::size_t place = next_mover_;
-    if (place >= movers_.size() || movers_[place].handle != handle || movers_[place].mirrored != mirrored) {
-        GALLEY_TRY_ASSIGN(place, find_move(handle, mirrored));
+    if (try_move(handle, transform)) return {};
+    return check_and_move(handle, transform);
+}
+
+Result<> Instances::set_transforms(std::span<const Placing> placings) {
+    constexpr std::size_t ahead = 16;
+    Result<> outcome;
+    for (std::size_t next = 0; next < placings.size(); ++next) {
+        const std::uint32_t coming = index_of(placings[std::min(next + ahead, placings.size() - 1)].instance);
+        if (coming < tags_.size()) __builtin_prefetch(&tags_[coming]);
+        const auto& [handle, transform] = placings[next];
+        if (try_move(handle, transform)) continue;
+        if (Result<> moved = check_and_move(handle, transform); outcome) outcome = std::move(moved);
     }
-    moves_[place].rows = rows_of(transform);
-    movers_[place].fresh = true;
-    next_mover_ = place + 1;
-    return {};
+    return outcome;
 }
 
 void Instances::remove(InstanceHandle handle) {
     const Stored* const stored = stored_.find(handle);
     if (!stored) return;
-    forget_move(index_of(handle));
     deformations_.detach(index_of(handle));
     join_batch(index_of(handle), nullptr);
     count_user(*stored, -1);
+    tags_[index_of(handle)] = 0;
     stored_.remove(handle);
 }
 
 Result<> Instances::settle() {
-    put_away_still();
+    apply_moves();
     if (meshes_.take_changed()) links_stale_ = true;
     if (materials_.take_changed()) links_stale_ = true;
     if (!links_stale_) return {};
     batches_.invalidate();
     for (std::uint32_t index = 0; index < stored_.limit(); ++index) {
-        if (stored_.holds(index)) GALLEY_TRY(link(index, stored_[index], stored_.hot(index).mirrored != 0));
+        if (stored_.holds(index)) GALLEY_TRY(link(index, stored_[index]));
     }
     links_stale_ = false;
     return {};

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "galley/gpu/bindless.hpp"
+#include "galley/render/texture_image.hpp"
 
 namespace galley::render {
 namespace {
@@ -103,74 +104,26 @@ Result<glsl::Material> encode(gpu::Device& device, const Material& material) {
     return encoded;
 }
 
-template <class Channel>
-ktx::Layout with_mips(ktx::Format format, const ktx::BasicImage<Channel>& image) {
-    return {.format = format,
-            .width = image.width,
-            .height = image.height,
-            .levels = ktx::full_level_count(image.width, image.height)};
-}
-
-Result<> check(const TextureData& texture) {
-    const ktx::Layout& layout = texture.layout;
-    if (layout.images() != 1) {
-        return fail(codes::bad_texture, "a cube map or an array cannot be drawn; use a 2D texture");
-    }
-    const std::uint32_t given = count_of(texture.levels);
-    bool whole = given > 0 && given <= layout.levels &&
-                 layout.levels <= ktx::full_level_count(layout.width, layout.height) &&
-                 (given == layout.levels || !ktx::is_compressed(layout.format));
-    for (std::uint32_t level = 0; whole && level < given; ++level) {
-        whole = texture.levels[level].size() == layout.image_bytes(level);
-    }
-    if (whole) return {};
-    return fail(codes::bad_texture, "the texels do not make a {}x{} {} texture of {} levels", layout.width,
-                layout.height, ktx::to_string(layout.format), layout.levels);
-}
-
 }  // namespace
-
-TextureData::TextureData(const ktx::Texture& cooked) : layout(cooked.layout()) {
-    for (std::uint32_t level = 0; level < layout.levels; ++level) levels.push_back(cooked.image(level));
-}
-
-TextureData::TextureData(const ktx::Image& image, ktx::Transfer transfer)
-    : layout(with_mips(transfer == ktx::Transfer::linear ? ktx::Format::rgba8_unorm : ktx::Format::rgba8_srgb, image)),
-      levels{std::as_bytes(std::span(image.rgba))} {}
-
-TextureData::TextureData(const ktx::FloatImage& image)
-    : layout(with_mips(ktx::Format::rgba32_sfloat, image)), levels{std::as_bytes(std::span(image.rgba))} {}
 
 Result<> Materials::add_placeholders() {
     const ktx::Image checker{
         .width = 2, .height = 2, .rgba = {255, 0, 255, 255, 64, 0, 64, 255, 64, 0, 64, 255, 255, 0, 255, 255}};
-    GALLEY_TRY_ASSIGN(checker_, upload(checker));
+    GALLEY_TRY_ASSIGN(checker_, upload_texture(device_, checker));
     GALLEY_TRY(add(Material{}));
     GALLEY_TRY(add(Material{.parameters = {.base_color = {1, 0, 1, 1}, .double_sided = true, .unlit = true}}));
     return {};
 }
 
-Result<gpu::Image> Materials::upload(const TextureData& texture) {
-    GALLEY_TRY(check(texture));
-    const gpu::ImageDesc desc{
-        .format = static_cast<VkFormat>(texture.layout.format),
-        .size = {texture.layout.width, texture.layout.height},
-        .levels = texture.layout.levels,
-        .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
-    GALLEY_TRY_ASSIGN(gpu::Image image, gpu::Image::create(device_, desc));
-    GALLEY_TRY(image.upload(texture.levels));
-    return image;
-}
-
 Result<TextureHandle> Materials::add(const TextureData& texture) {
-    GALLEY_TRY_ASSIGN(gpu::Image image, upload(texture));
+    GALLEY_TRY_ASSIGN(gpu::Image image, upload_texture(device_, texture));
     return textures_.add(std::move(image));
 }
 
 Result<> Materials::replace(TextureHandle handle, const TextureData& texture) {
     gpu::Image* const image = textures_.find(handle);
     if (!image) return stale("texture");
-    GALLEY_TRY_ASSIGN(*image, upload(texture));
+    GALLEY_TRY_ASSIGN(*image, upload_texture(device_, texture));
     textures_changed_ = true;
     return {};
 }

@@ -60,7 +60,6 @@ private:
         int users = 0;
     };
 
-    [[nodiscard]] Result<gpu::Image> upload(const TextureData& texture);
     void store(std::uint32_t row, const Material& material, const glsl::Material& encoded);
     void bind_textures(std::uint32_t row);
 

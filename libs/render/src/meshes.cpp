@@ -86,27 +86,20 @@ Result<Meshes::Stored> Meshes::store(std::span<const format::MeshPrimitive> prim
     const std::size_t size = data.size() + uv_set_count * sizeof(glsl::Stream);
 
     Stored stored;
-    GALLEY_TRY(device_.limit_staging());
     GALLEY_TRY_ASSIGN(stored.range, arena_.allocate(size));
-    const Result<std::span<std::byte>> bytes = arena_.buffer().write(size, stored.range.offset);
-    if (!bytes) {
-        release(stored);
-        return std::unexpected(bytes.error());
-    }
-    std::ranges::copy(data, bytes->data());
 
+    // The UV sets are described in the arena, after the mesh's own data.
     const Placement at{stored.range.offset};
-    auto used = static_cast<std::uint32_t>(data.size());
+    std::vector<glsl::Stream> uv_sets;
     for (const format::MeshPrimitive& primitive : primitives) {
+        const auto used = static_cast<std::uint32_t>(data.size() + std::span(uv_sets).size_bytes());
         stored.geometries.push_back(index_of(shapes_.add(shape_of(primitive, at))));
         geometries.edit(stored.geometries.back()) = describe(primitive, at, at.offset + used);
-        for (const format::Stream& uv_set : primitive.uv_sets) {
-            const glsl::Stream stream = at.stream(uv_set);
-            std::memcpy(bytes->data() + used, &stream, sizeof(stream));
-            used += std::uint32_t{sizeof(stream)};
-        }
+        for (const format::Stream& uv_set : primitive.uv_sets) uv_sets.push_back(at.stream(uv_set));
     }
-    return stored;
+    const Result<> loaded = arena_.buffer().load({data, std::as_bytes(std::span(uv_sets))}, at.offset);
+    if (!loaded) release(stored);
+    return loaded.transform([&] { return std::move(stored); });
 }
 
 void Meshes::release(const Stored& stored) {

@@ -19,7 +19,7 @@ struct Shape {
 
 class Meshes {
 public:
-    explicit Meshes(gpu::Device& device) : device_(device), arena_(device) {}
+    explicit Meshes(gpu::Device& device) : arena_(device) {}
 
     /// Call once, first.
     [[nodiscard]] Result<> add_placeholder();
@@ -52,7 +52,6 @@ private:
                                        std::span<const std::byte> data);
     void release(const Stored& stored);
 
-    gpu::Device& device_;
     gpu::Arena arena_;
     SlotMap<MeshHandle, Stored> meshes_;
     SlotMap<Handle<Shape>, Shape> shapes_;

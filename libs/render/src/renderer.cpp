@@ -1,7 +1,6 @@
 #include "galley/render/renderer.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "frame_history.hpp"
 #include "galley/gpu/bindless.hpp"
@@ -28,30 +27,24 @@ Result<> require(bool holds, std::string_view rule) {
 }
 
 /// Written so that a value that is not a number fails.
-Result<> check(const View& view, const Settings& settings, const gpu::ImageDesc& target) {
-    const Camera& camera = view.camera;
+Result<> check(const Settings& settings) {
     const ShadowSettings& shadows = settings.shadows;
-    if (camera.projection == Projection::perspective) {
-        GALLEY_TRY(require(camera.vertical_fov_rad > 0 && camera.vertical_fov_rad < std::numbers::pi_v<float>,
-                           "the field of view must be between 0 and 180 degrees"));
-        GALLEY_TRY(require(camera.near_m > 0, "the near plane must be in front of the eye"));
-    } else {
-        GALLEY_TRY(require(camera.half_height_m > 0, "the camera's height must be positive"));
-    }
-    GALLEY_TRY(require(camera.far_m > camera.near_m, "the far plane must be beyond the near plane"));
-    GALLEY_TRY(require(glm::length(view.forward) > 0 && std::isfinite(glm::dot(view.eye, view.forward)),
-                       "the view needs a finite eye and a direction"));
     GALLEY_TRY(require(settings.samples == 1 || settings.samples == 4, "there must be 1 or 4 samples"));
     GALLEY_TRY(require(std::abs(settings.exposure_stops) <= 64, "the exposure must be within 64 stops of 0"));
-    GALLEY_TRY(require(std::min(shadows.cascade_size, shadows.tile_size) >= 16 &&
+    GALLEY_TRY(require(std::min(shadows.cascade_size, shadows.tile_size) >= smallest_shadow_view &&
                            std::max({shadows.cascade_size, shadows.tile_size, shadows.tile_count}) <= 8192,
                        "cascades and shadow tiles must be 16 to 8192 texels wide, and the tiles at most 8192"));
-    GALLEY_TRY(require(shadows.distance_m > 0 && std::isfinite(shadows.distance_m),
-                       "the shadow distance must be positive and finite"));
-    return require((target.format == VK_FORMAT_R8G8B8A8_UNORM || target.format == VK_FORMAT_B8G8R8A8_UNORM) &&
-                       (target.usage & (VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT)) != 0 &&
-                       target.samples == 1,
-                   "the target must be RGBA8 or BGRA8 UNORM, with one sample and STORAGE or TRANSFER_DST usage");
+    return require(shadows.distance_m > 0 && std::isfinite(shadows.distance_m),
+                   "the shadow distance must be positive and finite");
+}
+
+Result<> check(const gpu::Device& device, const gpu::ImageDesc& target) {
+    GALLEY_TRY(require(
+        (target.format == VK_FORMAT_R8G8B8A8_UNORM || target.format == VK_FORMAT_B8G8R8A8_UNORM) && target.samples == 1,
+        "the target must be RGBA8 or BGRA8 UNORM, with one sample"));
+    return require(
+        is_writable(device, target) || (target.usage & VK_IMAGE_USAGE_TRANSFER_DST_BIT) != 0,
+        "the target needs TRANSFER_DST usage, or STORAGE usage in a format that this device's shaders write");
 }
 
 void describe_world(const World::State& world, glsl::Frame& out) {
@@ -195,7 +188,8 @@ void Renderer::State::commit(const Frame& frame) {
          .recorded_passes = graph.statistics().recorded_passes,
          .left_out = {.shadows = shadow_plan.left_out(),
                       .placeholders = world.instances.placeholder_count() + world.materials.with_stale_textures()}},
-        entry_capacity(frame, shadow_plan.local_view_count()));
+        {.sun = entry_capacity(frame, shadow_plan.sun_view_count()),
+         .local = entry_capacity(frame, shadow_plan.local_view_count())});
 }
 
 Result<> Renderer::State::record(Frame& frame, const View& view, gpu::Image& target) {
@@ -225,7 +219,9 @@ Result<> Renderer::draw(World& world, const View& view, const Settings& settings
     State& state = *state_;
     GALLEY_TRY(require(&world.state_->device == &state.device, "the world belongs to another device"));
     GALLEY_TRY(state.device.status());
-    GALLEY_TRY(check(view, settings, target.desc()));
+    GALLEY_TRY(view.check());
+    GALLEY_TRY(check(settings));
+    GALLEY_TRY(check(state.device, target.desc()));
     const glm::uvec2 size = target.desc().size;
     Frame frame{.graph = state.graph,
                 .world = *world.state_,

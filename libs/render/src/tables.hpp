@@ -7,7 +7,6 @@
 #include <span>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "constants.h"
@@ -32,21 +31,21 @@ template <class Tag>
     return fail(codes::stale_handle, "the {} has been removed, or its handle is null", kind);
 }
 
-/// A handle is a generation above an index. Indices are reused, so they stay dense. `Hot` is kept beside the
-/// generation, where checking a handle has already brought it into the cache.
-template <class Key, class Value, class Hot = std::monostate>
+/// A handle is a generation above an index. Indices are reused, so they stay dense.
+template <class Key, class Value>
 class SlotMap {
 public:
     Key add(Value value) {
         if (free_.empty()) {
             free_.push_back(limit());
             values_.emplace_back();
-            slots_.emplace_back();
+            generations_.emplace_back();
         }
         const std::uint32_t index = free_.back();
         free_.pop_back();
         values_[index] = std::move(value);
-        return Key{std::uint64_t{++slots_[index].generation} << 32 | index};
+        ++generations_[index];
+        return key_at(index);
     }
 
     void remove(Key key) {
@@ -55,33 +54,26 @@ public:
 
     void remove_at(std::uint32_t index) {
         values_[index] = {};
-        slots_[index].hot = {};
-        ++slots_[index].generation;
+        ++generations_[index];
         free_.push_back(index);
     }
 
     [[nodiscard]] bool contains(Key key) const {
-        return holds(index_of(key)) && slots_[index_of(key)].generation == key.bits >> 32;
+        return holds(index_of(key)) && generations_[index_of(key)] == key.bits >> 32;
     }
     /// Null if the handle is null or stale.
     [[nodiscard]] auto* find(this auto& self, Key key) { return self.contains(key) ? &self[index_of(key)] : nullptr; }
 
-    [[nodiscard]] bool holds(std::uint32_t index) const { return index < limit() && slots_[index].generation % 2 == 1; }
+    [[nodiscard]] Key key_at(std::uint32_t index) const { return {std::uint64_t{generations_[index]} << 32 | index}; }
+    [[nodiscard]] bool holds(std::uint32_t index) const { return index < limit() && generations_[index] % 2 == 1; }
     [[nodiscard]] auto& operator[](this auto& self, std::uint32_t index) { return self.values_[index]; }
-    [[nodiscard]] auto& hot(this auto& self, std::uint32_t index) { return self.slots_[index].hot; }
     [[nodiscard]] std::uint32_t size() const { return limit() - count_of(free_); }
     /// Every index is below this.
-    [[nodiscard]] std::uint32_t limit() const { return count_of(slots_); }
+    [[nodiscard]] std::uint32_t limit() const { return count_of(generations_); }
 
 private:
-    struct Slot {
-        /// Odd while in use.
-        std::uint32_t generation = 0;
-        [[no_unique_address]] Hot hot{};
-    };
-
-    /// Apart from the values, so that checking a handle touches little memory.
-    LargeVector<Slot> slots_;
+    /// Odd while in use. Apart from the values, so that checking a handle touches little memory.
+    std::vector<std::uint32_t> generations_;
     std::vector<Value> values_;
     std::vector<std::uint32_t> free_;
 };
@@ -103,9 +95,6 @@ public:
         is_changed_[index] = true;
         return rows_[index];
     }
-
-    /// For a change that the GPU already has.
-    [[nodiscard]] Row& catch_up(std::uint32_t index) { return rows_[index]; }
 
     /// Uploads the whole table if asked to, or if much of it has changed. Otherwise returns the work for scatter.comp.
     [[nodiscard]] Result<glsl::ScatterConstants> upload(gpu::Device& device, bool whole) {

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include <glm/matrix.hpp>
 
+#include "galley/render/codes.hpp"
 #include "lens.hpp"
 
 namespace galley::render {
@@ -75,6 +77,26 @@ glsl::View Lens::encode(const glm::vec3& origin, glm::uvec2 corner, glm::uvec2 s
 
 View View::from_matrix(const Camera& camera, const glm::mat4& world) {
     return {.camera = camera, .eye = world[3], .forward = -world[2], .up = world[1]};
+}
+
+Result<> View::check() const {
+    // Written so that a value that is not a number fails.
+    const auto require = [](bool holds, std::string_view field, float value, std::string_view rule) -> Result<> {
+        if (holds) return {};
+        return fail(codes::bad_frame, "{} is {}, but {}", field, value, rule);
+    };
+    if (camera.projection == Projection::perspective) {
+        const float fov_rad = camera.vertical_fov_rad;
+        GALLEY_TRY(require(fov_rad > 0 && fov_rad < std::numbers::pi_v<float>, "vertical_fov_rad", fov_rad,
+                           "the field of view must be between 0 and 3.14 radians, which is 180 degrees"));
+        GALLEY_TRY(require(camera.near_m > 0, "near_m", camera.near_m, "the near plane must be in front of the eye"));
+    } else {
+        GALLEY_TRY(require(camera.half_height_m > 0, "half_height_m", camera.half_height_m, "it must be positive"));
+    }
+    GALLEY_TRY(
+        require(camera.far_m > camera.near_m, "far_m", camera.far_m, "the far plane must be beyond the near plane"));
+    if (glm::length(forward) > 0 && std::isfinite(glm::dot(eye, forward))) return {};
+    return fail(codes::bad_frame, "the view needs a finite eye and a direction");
 }
 
 void View::frame(const Aabb& box, const glm::vec3& target, float aspect) {

@@ -114,6 +114,10 @@ Result<> World::set_transform(InstanceHandle handle, const glm::mat4& transform)
     return state_->instances.set_transform(handle, transform);
 }
 
+Result<> World::set_transforms(std::span<const Placing> placings) {
+    return state_->instances.set_transforms(placings);
+}
+
 void World::remove(InstanceHandle handle) {
     state_->instances.remove(handle);
 }

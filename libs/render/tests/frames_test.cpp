@@ -4,6 +4,7 @@
 
 #include "galley/gpu/codes.hpp"
 #include "galley/gpu/image.hpp"
+#include "galley/render/codes.hpp"
 #include "stage.hpp"
 
 // The ends of this program's own code, from the linker: the driver and the validation layer allocate as they please.
@@ -161,6 +162,25 @@ TEST_F(Frames, InstancesStartAndStopMovingAmongOtherChanges) {
             ASSERT_TRUE(near(seen(place(column, 0)[3].x, tile.y), tile.paint == 0 ? red : green)) << frame;
         }
     }
+}
+
+TEST_F(Frames, ManyMovesLandInOrderAndAStaleOneStopsNoOther) {
+    // One row, used over and over.
+    std::vector<InstanceHandle> removed(300);
+    for (InstanceHandle& handle : removed) world.remove(handle = must(world.add(Instance{.mesh = quad})));
+    const InstanceHandle left = put(quad, flat({1, 0, 0, 1}));
+    for (const InstanceHandle handle : removed) ASSERT_FALSE(world.set_transform(handle, glm::mat4(1)));
+    const InstanceHandle right = put(quad, flat({0, 1, 0, 1}));
+    std::vector<Placing> placings(100, {.instance = left, .transform = at({0, 1.5f, 0})});
+    placings.push_back({.instance = right, .transform = at({0, -1.5f, 0})});
+    placings.push_back({.instance = {1u << 30}});
+    placings.push_back({.instance = right, .transform = at({1.5f, 0, 0}, {-1, 1, 1})});
+    placings.push_back({.instance = left, .transform = at({-1.5f, 0, 0})});
+    EXPECT_TRUE(failed_with(world.set_transforms(placings), codes::stale_handle));
+    draw();
+    EXPECT_TRUE(near(seen(-1.5f, 0), red));
+    EXPECT_TRUE(near(seen(1.5f, 0), green));
+    for (const float y : {-1.5f, 0.0f, 1.5f}) EXPECT_TRUE(near(seen(0, y), black));
 }
 
 TEST_F(Frames, EachFrameOfOneSubmissionKeepsItsOwnPose) {

@@ -114,6 +114,35 @@ TEST_F(Shadows, TheMostImportantLocalLightsGetShadowTiles) {
     EXPECT_EQ(renderer.statistics().left_out.shadows, 0u);
 }
 
+TEST_F(Shadows, EverySunCastsItsOwn) {
+    add_wall();
+    put(quad, matte(), at({0, 0, 1}));
+    const auto sun = [&](glm::vec3 color, glm::vec3 direction) {
+        shine({.light = {.kind = LightKind::directional, .color = color, .intensity = 5},
+               .direction = direction,
+               .casts_shadow = true});
+    };
+    sun({1, 0, 0}, {1, 0, -1});
+    sun({0, 0.99f, 0}, {-1, 0, -1});
+    sun({0, 0, 0.98f}, {0, 1, -1});
+    const auto check = [&](std::uint32_t suns) {
+        cull_unseen();
+        EXPECT_TRUE(near(seen(1, 0), {0, 255, 255, 255}));
+        EXPECT_TRUE(near(seen(-1, 0), {255, 0, 255, 255}));
+        EXPECT_TRUE(near(seen(0, 1), {255, 255, 0, 255}));
+        EXPECT_TRUE(near(seen(0, -1), white));
+        EXPECT_EQ(renderer.statistics().shadow_views, 4 * suns);
+    };
+    check(3);
+    // Their cascades shrink, and the faintest is left out.
+    for (int index = 0; index < 62; ++index) sun(glm::vec3(1e-7f), {0, -1, -1});
+    settings.shadows.cascade_size = 512;
+    settings.shadows.distance_m = 12;
+    size = {32, 32};
+    check(64);
+    EXPECT_EQ(renderer.statistics().left_out.shadows, 1u);
+}
+
 TEST_F(Shadows, CascadesFadeIntoEachOther) {
     // The edge of a long shadow runs away from the camera, and each cascade blurs it more than the one before.
     view = {.camera = {.projection = Projection::orthographic, .half_height_m = 10, .aspect = 0.1f, .far_m = 40},

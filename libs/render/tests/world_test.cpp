@@ -40,6 +40,23 @@ TEST_F(Drawing, AnImageFromMemoryGetsMipsInLinearLight) {
     EXPECT_TRUE(near(draw_middle(), {188, 188, 188, 255}));
 }
 
+TEST_F(Drawing, TexturesOfFormatsThatVulkanDoesNotPromiseShowTheirColour) {
+    const auto shown = [&](ktx::Format format, std::span<const std::byte> texel) {
+        Material material = flat(glm::vec4(1));
+        material.map(MapSlot::base_color) = {.texture = must(world.add(TextureData(format, {1, 1}, texel)))};
+        const InstanceHandle instance = put(quad, material);
+        const Color color = draw_middle();
+        world.remove(instance);
+        return color;
+    };
+    EXPECT_TRUE(near(shown(ktx::Format::rgb8_srgb, as_bytes("abc")), {'a', 'b', 'c', 255}));
+    constexpr std::array floats{0.0f, 1.0f, 0.0f};
+    EXPECT_TRUE(near(shown(ktx::Format::rgb32_sfloat, std::as_bytes(std::span(floats))), green));
+    // A block of one colour.
+    constexpr std::array<std::uint16_t, 8> astc{0xfdfc, 0xffff, 0xffff, 0xffff, 0, 0, 0xffff, 0xffff};
+    EXPECT_TRUE(near(shown(ktx::Format::astc_5x5_srgb, std::as_bytes(std::span(astc))), blue));
+}
+
 TEST_F(Drawing, ObjectsChangeBetweenFramesAndStaleOnesArePlaceholders) {
     const TextureHandle image = texture(1, {255, 0, 0, 255});
     Material material = flat(glm::vec4(1));

@@ -70,11 +70,11 @@ ImageId add_depth_pyramid(const Frame& frame, std::string_view name, ImageId dep
 }
 
 std::uint32_t entry_capacity(const Frame& frame, std::uint32_t view_count) {
-    // Always enough for the cascades. Dozens of lights that each reach a whole large world are cut off, and counted.
+    // Always enough for four suns. Dozens of lights that each reach a whole large world are cut off, and counted.
     // Rounded up, so that adding an instance seldom changes the frame's commands.
     const std::uint64_t instances = std::bit_ceil(frame.world.instances.size());
     return static_cast<std::uint32_t>(
-        std::min(instances * view_count, std::max<std::uint64_t>(instances * glsl::cascade_count, 1 << 22)));
+        std::min(instances * view_count, std::max<std::uint64_t>(instances * 4 * glsl::cascade_count, 1 << 22)));
 }
 
 DrawList add_culling(const Frame& frame, const CullRequest& request) {

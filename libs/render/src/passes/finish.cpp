@@ -30,11 +30,17 @@ void add_tone_map(const Frame& frame, ImageId color, ImageId target) {
 
 }  // namespace
 
+bool is_writable(const gpu::Device& device, const gpu::ImageDesc& target) {
+    return (target.usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0 &&
+           (target.format == VK_FORMAT_R8G8B8A8_UNORM ||
+            device.supports(target.format, VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT));
+}
+
 void add_finishing(const Frame& frame, ImageId color, gpu::Image& target) {
     gpu::FrameGraph& graph = frame.graph;
     target.discard();
     const ImageId destination = graph.import("target", target);
-    const bool direct = (target.desc().usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0;
+    const bool direct = is_writable(frame.world.device, target.desc());
     const ImageId picture = direct ? destination : graph.create_image("picture", {.size = frame.size});
 
     if (frame.settings.fxaa && frame.settings.debug == DebugView::none) {

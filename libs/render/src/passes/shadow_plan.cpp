@@ -11,6 +11,7 @@ namespace {
 
 /// Around what a view must hold, for the filter and the offset along the normal.
 constexpr float border_texels = 4;
+constexpr std::uint32_t most_suns = 64;
 constexpr float widest_spot_rad = std::numbers::pi_v<float> / 3;
 
 glm::vec4 split_depths(float near_m, float far_m) {
@@ -80,9 +81,10 @@ void fit_scissor(const Lens& camera, glsl::View& view) {
     view.scissor_size = glm::uvec2(glm::min(end, size) - glm::max(first, 0.0f));
 }
 
-glsl::View cascade_view(const Frame& frame, const glm::vec3& direction, float from_m, float to_m, std::uint32_t index) {
+glsl::View cascade_view(const Frame& frame, const glm::vec3& direction, float from_m, float to_m,
+                        const gpu::Rectangle& tile) {
     const Lens& camera = frame.lens;
-    const std::uint32_t size = frame.settings.shadows.cascade_size;
+    const std::uint32_t size = tile.size.x;
     const float spread = glm::length(camera.half_size);
     const float middle_m = (from_m + to_m) / 2;
     const float center_m = camera.perspective ? std::min(middle_m * (1 + spread * spread), to_m) : middle_m;
@@ -101,7 +103,7 @@ glsl::View cascade_view(const Frame& frame, const glm::vec3& direction, float fr
         lens.eye -=
             axis * static_cast<float>(std::remainder(glm::dot(center, glm::dvec3(axis)), 2.0 * radius_m / size));
     }
-    glsl::View view = lens.encode(glm::vec3(0), size * glm::uvec2(index % 2, index / 2), glm::uvec2(size));
+    glsl::View view = lens.encode(glm::vec3(0), tile.corner, tile.size);
     // Casters nearer the sun than the near plane are kept, and flattened onto it by the depth clamp.
     std::array slice = camera.planes(camera.eye);
     slice[4] = {-camera.forward, to_m};
@@ -112,8 +114,18 @@ glsl::View cascade_view(const Frame& frame, const glm::vec3& direction, float fr
     return view;
 }
 
-std::uint32_t tiles_across(const ShadowSettings& settings) {
-    return static_cast<std::uint32_t>(std::ceil(std::sqrt(settings.tile_count)));
+/// The side of the smallest square that holds so many.
+std::uint32_t across_for(std::uint32_t count) {
+    return std::max(static_cast<std::uint32_t>(std::ceil(std::sqrt(count))), 1u);
+}
+
+/// Up to four suns have cascades of the full size, if the device allows. More of them share the same room.
+std::uint32_t cascade_size_for(const Frame& frame, std::uint32_t sun_count) {
+    const VkPhysicalDeviceLimits& limits = frame.world.device.info().limits;
+    const std::uint32_t full = frame.settings.shadows.cascade_size;
+    const std::uint32_t widest =
+        std::min({limits.maxImageDimension2D, limits.maxFramebufferWidth, limits.maxFramebufferHeight});
+    return std::clamp(std::clamp(widest, 2 * full, 4 * full) / (2 * across_for(sun_count)), smallest_shadow_view, full);
 }
 
 std::uint32_t view_count(const Light& light) {
@@ -134,7 +146,8 @@ glsl::View local_view(const Frame& frame, const PlacedLight& placed, std::uint32
     const Camera camera{.vertical_fov_rad = 2 * std::atan(with_border(half_size, settings.tile_size)),
                         .near_m = std::min(0.01f, range_m / 100),
                         .far_m = range_m};
-    const glm::uvec2 place(tile % tiles_across(settings), tile / tiles_across(settings));
+    const std::uint32_t across = across_for(settings.tile_count);
+    const glm::uvec2 place(tile % across, tile / across);
     return Lens({.camera = camera, .eye = placed.position, .forward = forward}, 1)
         .encode(frame.lens.eye, place * settings.tile_size, glm::uvec2(settings.tile_size));
 }
@@ -159,16 +172,27 @@ void ShadowPlan::rank_lights(const Frame& frame, const View& camera) {
         float importance = placed.light.intensity * glm::length(placed.light.color);
         if (local) importance /= 1 + glm::dot(placed.position - camera.eye, placed.position - camera.eye);
         if (wanted && importance > 0 && (!local || frustum.intersects(placed.position, placed.light.range_m))) {
-            candidates_.push_back({.importance = importance, .light = row});
+            candidates_.push_back({.is_local = local, .importance = importance, .light = row});
         } else {
             assign_views(frame.world, row, 0, 0);
         }
     }
     // Directional lights first, so that the cascades come before the tiles.
-    std::ranges::sort(candidates_, {}, [&](const Candidate& candidate) {
-        const bool local = frame.world.lights[candidate.light].light.kind != LightKind::directional;
-        return std::tuple(local, -candidate.importance, candidate.light);
+    std::ranges::sort(candidates_, {}, [](const Candidate& candidate) {
+        return std::tuple(candidate.is_local, -candidate.importance, candidate.light);
     });
+}
+
+void ShadowPlan::add_cascades(const Frame& frame, const glm::vec3& direction, std::vector<glsl::View>& views) {
+    const std::uint32_t sun = sun_views_ / glsl::cascade_count;
+    const glm::uvec2 block(sun % across_for(sun_count_), sun / across_for(sun_count_));
+    for (int cascade = 0; cascade < 4; ++cascade) {
+        const float from_m = cascade == 0 ? frame.lens.near_m : cascade_fades_m_[cascade - 1];
+        const gpu::Rectangle tile{.corner = cascade_size_ * (2u * block + glm::uvec2(cascade % 2, cascade / 2)),
+                                  .size = glm::uvec2(cascade_size_)};
+        views.push_back(cascade_view(frame, direction, from_m, cascade_ends_m_[cascade], tile));
+    }
+    sun_views_ += glsl::cascade_count;
 }
 
 void ShadowPlan::make(const Frame& frame, const View& camera, std::vector<glsl::View>& views) {
@@ -178,22 +202,21 @@ void ShadowPlan::make(const Frame& frame, const View& camera, std::vector<glsl::
     cascade_fades_m_ = fade_depths(near_m, cascade_ends_m_);
     sun_views_ = local_views_ = left_out_ = 0;
     rank_lights(frame, camera);
+    const auto suns = std::ranges::count(candidates_, false, &Candidate::is_local);
+    sun_count_ = std::min(static_cast<std::uint32_t>(suns), most_suns);
+    cascade_size_ = cascade_size_for(frame, sun_count_);
 
     for (const Candidate& candidate : candidates_) {
         const PlacedLight& placed = frame.world.lights[candidate.light];
-        const bool sun = placed.light.kind == LightKind::directional;
+        const bool sun = !candidate.is_local;
         const std::uint32_t count = view_count(placed.light);
-        if (sun ? sun_views_ > 0 : local_views_ + count > settings.tile_count) {
+        if (sun ? sun_views_ == count * sun_count_ : local_views_ + count > settings.tile_count) {
             ++left_out_;
             assign_views(frame.world, candidate.light, 0, 0);
             continue;
         }
         assign_views(frame.world, candidate.light, count_of(views), count);
-        for (float from_m = near_m; sun && sun_views_ < count; ++sun_views_) {
-            const auto cascade = static_cast<int>(sun_views_);
-            views.push_back(cascade_view(frame, placed.direction, from_m, cascade_ends_m_[cascade], sun_views_));
-            from_m = cascade_fades_m_[cascade];
-        }
+        if (sun) add_cascades(frame, placed.direction, views);
         for (std::uint32_t face = 0; !sun && face < count; ++face) {
             views.push_back(local_view(frame, placed, face, local_views_++));
         }
@@ -205,8 +228,13 @@ void ShadowPlan::make(const Frame& frame, const View& camera, std::vector<glsl::
     }
 }
 
-glm::uvec2 ShadowPlan::atlas_size(const ShadowSettings& settings) const {
-    const std::uint32_t across = std::max(tiles_across(settings), 1u);
+glm::uvec2 ShadowPlan::sun_atlas_size() const {
+    const std::uint32_t across = across_for(sun_count_);
+    return 2 * cascade_size_ * glm::uvec2(across, (sun_count_ + across - 1) / across);
+}
+
+glm::uvec2 ShadowPlan::local_atlas_size(const ShadowSettings& settings) const {
+    const std::uint32_t across = across_for(settings.tile_count);
     // Only the rows in use, rounded up so that the atlas seldom changes size.
     const std::uint32_t rows = std::min(std::bit_ceil((local_views_ + across - 1) / across), across);
     return glm::uvec2(across, rows) * settings.tile_size;

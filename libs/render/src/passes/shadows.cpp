@@ -81,7 +81,7 @@ Result<ShadowMaps> ShadowPass::add(const Frame& frame, const ShadowPlan& plan, c
     // With no views nothing reads these, and the graph drops their pass.
     const BufferId cells = add_receiver_cells(frame, plan, receivers);
     // Sixteen bits are 32 times finer than a cascade's texel, but too few under perspective.
-    const Atlas sun{.desc = {.format = VK_FORMAT_D16_UNORM, .size = glm::uvec2(2 * settings.cascade_size)},
+    const Atlas sun{.desc = {.format = VK_FORMAT_D16_UNORM, .size = plan.sun_atlas_size()},
                     .request = {.name = "sun cull",
                                 .pass = RasterPass::sun_shadows,
                                 .first_view = 1,
@@ -90,7 +90,7 @@ Result<ShadowMaps> ShadowPass::add(const Frame& frame, const ShadowPlan& plan, c
                     .pyramid_name = "sun pyramid",
                     .late_name = "late sun cull",
                     .late_pass = RasterPass::late_sun_shadows};
-    const Atlas local{.desc = {.format = VK_FORMAT_D32_SFLOAT, .size = plan.atlas_size(settings)},
+    const Atlas local{.desc = {.format = VK_FORMAT_D32_SFLOAT, .size = plan.local_atlas_size(settings)},
                       .request = {.name = "local cull",
                                   .pass = RasterPass::local_shadows,
                                   .first_view = 1 + plan.sun_view_count(),

@@ -21,7 +21,7 @@ void SortedPass::sort(const Frame& frame) {
     for (const std::uint32_t index : world.instances.sorted()) {
         const glsl::Instance& instance = world.instances.table[index];
         const glm::vec4 local(world.meshes.shape(instance.geometry).bounds.center(), 1);
-        const Instances::Rows rows = world.instances.transform(index);
+        const auto& rows = instance.rows;
         const glm::vec3 offset = local * glm::mat3x4(rows[0], rows[1], rows[2]) - frame.lens.eye;
         const float distance = glm::dot(offset, frame.lens.perspective ? offset : frame.lens.forward);
         // A transform that is not a number must not break the sort.

@@ -22,16 +22,12 @@ Result<> add_uploads(Frame& frame) {
     GALLEY_TRY_ASSIGN(changes[1], world.materials.table.upload(world.device, world.updates_lost));
     GALLEY_TRY_ASSIGN(changes[2], world.instances.table.upload(world.device, world.updates_lost));
     GALLEY_TRY_ASSIGN(changes[3], world.light_table.upload(world.device, world.updates_lost));
-    GALLEY_TRY_ASSIGN(const glsl::ScatterConstants moves, world.instances.stage_moves(world.device));
     frame.tables = frame.graph.import("world", world.instances.table.buffer());
     const auto is_empty = [](const glsl::ScatterConstants& change) { return change.record_count == 0; };
-    if (std::ranges::all_of(changes, is_empty) && is_empty(moves)) return {};
+    if (std::ranges::all_of(changes, is_empty)) return {};
 
-    frame.graph.add_pass("changes", {writes(frame.tables)}, [changes, moves](PassContext& pass) {
+    frame.graph.add_pass("changes", {writes(frame.tables)}, [changes](PassContext& pass) {
         for (const glsl::ScatterConstants& change : changes) scatter(pass, change);
-        // A moving instance's row may be among those, with an old transform.
-        if (changes[2].record_count > 0 && moves.record_count > 0) pass.barrier();
-        scatter(pass, moves);
     });
     return {};
 }

@@ -6,6 +6,14 @@ namespace {
 constexpr DrawPipelines pipelines{.solid = {.shader = "visibility.vert", .fragment = "visibility.frag"},
                                   .masked = {.shader = "masked.vert", .fragment = "masked_visibility.frag"}};
 
+/// Compute cannot write samples, and would leave cracks beside hardware that snaps vertices to another grid. The
+/// overdraw view draws the hardware's lists again.
+bool splits_small(const Frame& frame) {
+    return frame.settings.compute_rasterizer && !frame.multisampled() &&
+           frame.world.device.info().limits.subPixelPrecisionBits == glsl::subpixel_bits &&
+           frame.settings.debug != DebugView::overdraw;
+}
+
 /// Clears the attachments and draws the small instances into them, for the hardware to add the rest.
 void add_small_objects(const Frame& frame, const Visibility& target, BufferId entries) {
     const ImageId primitives = target.primitives;
@@ -65,11 +73,9 @@ Result<Visibility> VisibilityPass::add(const Frame& frame) {
         .primitives = graph.create_image("primitives",
                                          {.format = VK_FORMAT_R32G32_UINT, .size = frame.size, .samples = samples})};
     GALLEY_TRY_ASSIGN(const BufferId history, history_.import(frame));
-    // Compute cannot write samples, and the overdraw view draws the hardware's lists again.
-    const bool splits =
-        frame.settings.compute_rasterizer && samples == 1 && frame.settings.debug != DebugView::overdraw;
     const BufferId small_entries =
-        splits ? graph.create_buffer("small entries", VkDeviceSize{entry_capacity(frame, 1)} * 4) : BufferId{};
+        splits_small(frame) ? graph.create_buffer("small entries", VkDeviceSize{entry_capacity(frame, 1)} * 4)
+                            : BufferId{};
     visibility.lists[0] =
         add_phase(frame, visibility, {.name = "cull", .history = history, .small_entries = small_entries});
     if (history) {

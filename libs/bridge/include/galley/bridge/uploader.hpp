@@ -1,16 +1,10 @@
 // Puts what an asset server loads into a renderer's world.
 #pragma once
 
-#include "galley/ktx/decode.hpp"
 #include "galley/render/world.hpp"
 #include "galley/runtime/uploader.hpp"
 
 namespace galley::bridge {
-
-/// In a format that a gpu::Device samples. ASTC is decoded, so that a cook for phones can be looked at too.
-[[nodiscard]] inline Result<ktx::Texture> sampleable(const ktx::Texture& texture) {
-    return texture.layout().format < ktx::Format::etc2_rgb_unorm ? texture : ktx::decompress(texture);
-}
 
 /// Each resource is the bits of a render handle. The world must outlive this, and this the server.
 class WorldUploader final : public runtime::Uploader {
@@ -22,8 +16,7 @@ public:
 
     [[nodiscard]] Result<runtime::Resource> upload_texture(const ktx::Texture& texture,
                                                            std::string_view /*name*/) override {
-        GALLEY_TRY_ASSIGN(const ktx::Texture sampled, sampleable(texture));
-        return world_.add(sampled).transform(&bits_of<render::TextureHandle>);
+        return world_.add(texture).transform(&bits_of<render::TextureHandle>);
     }
 
     [[nodiscard]] Result<runtime::Resource> upload_mesh(const format::Mesh& mesh, std::string_view /*name*/) override {

@@ -18,6 +18,11 @@ class Device;
 
 inline constexpr std::uint32_t push_constant_bytes = 128;
 
+/// The lengths of the three arrays. There are more samplers than there are SamplerDescs.
+inline constexpr std::uint32_t sampled_image_slots = 65536;
+inline constexpr std::uint32_t storage_image_slots = 2048;
+inline constexpr std::uint32_t sampler_slots = 512;
+
 struct SamplerDesc {
     Sampler sampler{};
     bool anisotropic = false;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <span>
 
@@ -35,6 +36,8 @@ public:
     [[nodiscard]] Result<> upload(std::span<const std::byte> bytes, VkDeviceSize offset = 0);
     /// The same for bytes that the caller writes into the span, before the next `submit`.
     [[nodiscard]] Result<std::span<std::byte>> write(std::size_t size, VkDeviceSize offset = 0);
+    /// `upload` for parts of any size, one after the other. It may submit, so it is not for use while a frame is made.
+    [[nodiscard]] Result<> load(std::initializer_list<std::span<const std::byte>> parts, VkDeviceSize offset);
     /// Grows to at least `size` bytes of device memory, keeping the contents and zeroing the rest. The handle and the
     /// address then change. Not for use inside a pass.
     [[nodiscard]] Result<> reserve(Device& device, VkDeviceSize size);

@@ -61,6 +61,7 @@ struct DeviceInfo {
     /// It runs on the CPU.
     bool software = false;
     VkPhysicalDeviceLimits limits{};
+    /// At most 4 GiB, since a shader's index times its stride has 32 bits.
     VkDeviceSize largest_buffer_bytes = 0;
     /// The queue's timestamps wrap around after this many bits.
     std::uint32_t timestamp_bits = 0;
@@ -71,6 +72,9 @@ using Ticket = std::uint64_t;
 
 /// `submit` waits only if this many earlier submissions are still running.
 inline constexpr std::size_t submissions_in_flight = 3;
+
+/// What is loaded is staged in pieces of about this size, with a call to `limit_staging` before each.
+inline constexpr std::size_t staged_piece_bytes = 16 << 20;
 
 /// Memory that the CPU fills and the open command buffer reads.
 struct Staged {
@@ -106,6 +110,8 @@ public:
     ~Device();
 
     [[nodiscard]] const DeviceInfo& info() const;
+    /// Whether images of a format have all of these features.
+    [[nodiscard]] bool supports(VkFormat format, VkFormatFeatureFlags2 features) const;
     [[nodiscard]] const Functions& vk() const;
     [[nodiscard]] VkDevice handle() const;
     [[nodiscard]] VkInstance instance() const;
@@ -127,7 +133,7 @@ public:
     void barrier();
     /// Aligned to 16 bytes, and valid until the next `submit`.
     [[nodiscard]] Result<Staged> stage(std::size_t size);
-    /// Submits if much is staged, so that loading a large scene does not hold all of it twice.
+    /// If much is staged, submits, and waits for the last submission that it made: so loading holds little twice.
     [[nodiscard]] Result<> limit_staging();
     void retire(const Garbage& garbage);
     /// Grows when anything is retired or destroyed. While it stays the same, no handle has come to mean another object.

@@ -18,6 +18,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "galley/gpu/bindless.hpp"
 #include "galley/gpu/buffer.hpp"
 #include "galley/gpu/image.hpp"
 #include "galley/gpu/shader_library.hpp"
@@ -91,7 +92,8 @@ public:
     /// Padding in `Constants` would make equal frames look different.
     template <class Constants>
     void push(const Constants& constants) {
-        static_assert(sizeof(Constants) <= 128 && std::is_trivially_copyable_v<Constants>);
+        static_assert(sizeof(Constants) <= push_constant_bytes && sizeof(Constants) % 4 == 0);
+        static_assert(std::is_trivially_copyable_v<Constants>);
         push_bytes(std::as_bytes(std::span(&constants, 1)));
     }
 

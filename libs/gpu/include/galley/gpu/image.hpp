@@ -55,7 +55,7 @@ public:
     [[nodiscard]] static Result<VkMemoryRequirements> requirements(Device& device, const ImageDesc& desc);
 
     /// Fills the image from whole, tightly packed levels, the largest first, and leaves it ready to sample. Levels
-    /// beyond those given are filtered down from the last. Not for use inside a pass.
+    /// beyond those given are filtered down from the last. It may submit, so it is not for use while a frame is made.
     [[nodiscard]] Result<> upload(std::span<const std::span<const std::byte>> levels);
     /// The top level's texels. Submits, and waits for the GPU.
     [[nodiscard]] Result<Bytes> download(std::size_t texel_bytes);
@@ -83,7 +83,7 @@ private:
     [[nodiscard]] Result<> create_views();
     [[nodiscard]] Result<> add_view(VkImageViewType type, const VkImageSubresourceRange& range);
     [[nodiscard]] VkImageSubresourceRange whole() const;
-    void copy_from(const Staged& texels, std::uint32_t level) const;
+    [[nodiscard]] Result<> upload_level(std::span<const std::byte> bytes, std::uint32_t level);
     void filter_down_to(std::uint32_t level) const;
 
     Device* device_ = nullptr;

@@ -13,7 +13,7 @@
     X(vkDestroyInstance) X(vkEnumeratePhysicalDevices) X(vkGetDeviceProcAddr) X(vkGetPhysicalDeviceFeatures2) \
     X(vkGetPhysicalDeviceImageFormatProperties) X(vkGetPhysicalDeviceProperties) \
     X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkEnumerateDeviceExtensionProperties) \
-    X(vkGetPhysicalDeviceFormatProperties) X(vkGetPhysicalDeviceProperties2) \
+    X(vkGetPhysicalDeviceFormatProperties2) X(vkGetPhysicalDeviceProperties2) \
     /* Null on a device without a window system. */ \
     X(vkDestroySurfaceKHR) X(vkGetPhysicalDeviceSurfaceCapabilitiesKHR) X(vkGetPhysicalDeviceSurfaceFormatsKHR) \
     X(vkGetPhysicalDeviceSurfaceSupportKHR)
@@ -33,7 +33,7 @@
     X(vkDestroyShaderModule) X(vkDeviceWaitIdle) X(vkEndCommandBuffer) X(vkGetBufferDeviceAddress) \
     X(vkGetDeviceBufferMemoryRequirements) X(vkGetDeviceImageMemoryRequirements) X(vkGetDeviceQueue) \
     X(vkGetQueryPoolResults) X(vkGetSemaphoreCounterValue) X(vkQueueSubmit2) X(vkResetCommandPool) \
-    X(vkUpdateDescriptorSets) X(vkWaitSemaphores) X(vkCmdDrawIndexed) \
+    X(vkUpdateDescriptorSets) X(vkWaitSemaphores) X(vkCmdDrawIndexed) X(vkGetDescriptorSetLayoutSupport) \
     /* Null on a device without a window system. */ \
     X(vkAcquireNextImageKHR) X(vkCreateSwapchainKHR) X(vkDestroySwapchainKHR) X(vkGetSwapchainImagesKHR) \
     X(vkQueuePresentKHR)
@@ -55,6 +55,9 @@ struct Functions {
     GALLEY_VULKAN_DEVICE_FUNCTIONS(GALLEY_DECLARE)
 #undef GALLEY_DECLARE
 };
+
+/// What images of a format can do with optimal tiling, which is the only one that Galley uses.
+[[nodiscard]] VkFormatFeatureFlags2 format_features(const Functions& vk, VkPhysicalDevice device, VkFormat format);
 
 /// The error for a failed Vulkan call. `action` completes "cannot ...".
 [[nodiscard]] Result<> check(VkResult result, std::string_view action);

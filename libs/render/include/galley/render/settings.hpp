@@ -28,9 +28,10 @@ enum class DebugView : std::uint8_t {
 
 struct ShadowSettings {
     bool enabled = true;
-    /// The depth in front of the camera at which the sun's shadows end.
+    /// The depth in front of the camera at which the shadows of directional lights end.
     float distance_m = 100.0f;
-    /// The side of each of the four cascades, in texels.
+    /// The side of each of a directional light's four cascades, in texels. Beyond four such lights, their cascades
+    /// shrink to fit in the same room.
     std::uint32_t cascade_size = 2048;
     /// The atlas for spot and point lights has up to this many tiles. A spot takes one; a point, or a spot wider than
     /// 120 degrees, takes six.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "galley/core/camera.hpp"
+#include "galley/core/error.hpp"
 #include "galley/core/math.hpp"
 
 namespace galley::render {
@@ -18,6 +19,9 @@ struct View {
 
     /// The view of a camera on a node.
     [[nodiscard]] static View from_matrix(const Camera& camera, const glm::mat4& world);
+
+    /// Fails with codes::bad_frame, naming the field, if nothing can be drawn from it.
+    [[nodiscard]] Result<> check() const;
 
     /// Backs away from `target`, against `forward`, until all of `box` is in the picture with a margin.
     void frame(const Aabb& box, const glm::vec3& target, float aspect);

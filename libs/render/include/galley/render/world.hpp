@@ -44,7 +44,8 @@ using Material = BasicMaterial<TextureHandle>;
 /// A view of a 2D texture's texels.
 struct TextureData {
     TextureData(const ktx::Texture& cooked);
-    /// These two get a full chain of mips, filtered in linear light.
+    /// These three get a full chain of mips, filtered in linear light.
+    TextureData(ktx::Format uncompressed, glm::uvec2 size, std::span<const std::byte> texels);
     TextureData(const ktx::Image& image, ktx::Transfer transfer = ktx::Transfer::srgb);
     TextureData(const ktx::FloatImage& image);
 
@@ -74,12 +75,18 @@ struct Instance {
     bool casts_shadow = true;
 };
 
+/// An instance's new transform.
+struct Placing {
+    InstanceHandle instance{};
+    glm::mat4 transform{1.0f};
+};
+
 struct PlacedLight {
     Light light{};
     glm::vec3 position{0.0f};
     /// The way that it shines; of any length.
     glm::vec3 direction{0.0f, 0.0f, -1.0f};
-    /// Of directional lights only the brightest can, and of the others as many as the atlas holds.
+    /// The 64 brightest directional lights can, and of the others as many as the atlas holds.
     bool casts_shadow = false;
 };
 
@@ -142,6 +149,9 @@ public:
     [[nodiscard]] Result<> replace(InstanceHandle handle, const Instance& instance);
     /// Much cheaper than `replace`.
     [[nodiscard]] Result<> set_transform(InstanceHandle handle, const glm::mat4& transform);
+    /// Cheaper again in a large world, since it looks ahead. One that fails does not stop the rest; its error is
+    /// returned.
+    [[nodiscard]] Result<> set_transforms(std::span<const Placing> placings);
     void remove(InstanceHandle handle);
 
     [[nodiscard]] LightHandle add(const PlacedLight& light);
