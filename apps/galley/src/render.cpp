@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <memory>
 
 #include "command.hpp"
@@ -56,8 +57,9 @@ Result<> check_outputs(const Options& options, const cook::Preview& cooked) {
     return fail(usage_code, "{} exists and is no graph; choose another name", options.graph);
 }
 
-/// Writes the picture, and returns what `--json` says of it.
-Result<Json> draw(const Options& options, Diagnostics& diagnostics) {
+/// Writes the picture, and returns what `--json` says of it. The cook's errors may be about any source; those in
+/// `of_subject` are about what was drawn.
+Result<Json> draw(const Options& options, Diagnostics& diagnostics, Diagnostics& of_subject) {
     bridge::SnapshotOptions snapshot = options.snapshot;
     // A still has time for every triangle, unless the levels are what is to be seen.
     if (snapshot.settings.debug == render::DebugView::lod) {
@@ -79,7 +81,7 @@ Result<Json> draw(const Options& options, Diagnostics& diagnostics) {
     render::Renderer renderer(*device);
     GALLEY_TRY_ASSIGN(const ktx::Image picture,
                       within(options.input, bridge::draw_snapshot(*device, renderer, runtime::source_at(cooked.folder),
-                                                                  snapshot, diagnostics)));
+                                                                  snapshot, of_subject)));
     GALLEY_TRY_ASSIGN(const Bytes png, interchange::write_png(picture));
     GALLEY_TRY(write_file(options.output, png, {.durability = Durability::cached}));
     if (!options.graph.empty()) GALLEY_TRY(write_file(options.graph, as_bytes(renderer.graphviz())));
@@ -87,8 +89,7 @@ Result<Json> draw(const Options& options, Diagnostics& diagnostics) {
                 {"width", picture.width},
                 {"height", picture.height},
                 {"device", device->info().name},
-                {"statistics", describe(renderer.statistics())},
-                {"diagnostics", to_json(diagnostics)}};
+                {"statistics", describe(renderer.statistics())}};
 }
 
 Result<Exit> run(const Options& options) {
@@ -99,16 +100,19 @@ Result<Exit> run(const Options& options) {
     GALLEY_TRY(options.check());
 
     Diagnostics diagnostics;
-    const Result<Json> result = draw(options, diagnostics);
+    Diagnostics of_subject;
+    Result<Json> result = draw(options, diagnostics, of_subject);
+    diagnostics.append_range(of_subject);
     print_diagnostics(diagnostics, options.input);
     if (!result) return std::unexpected(result.error());
     if (options.json) {
+        (*result)["diagnostics"] = to_json(diagnostics);
         print_json(*result);
     } else {
         print_line(formatted("{}: {}x{}, drawn by {}", options.output, snapshot.size.x, snapshot.size.y,
                              result->at("device").get<std::string>()));
     }
-    return Exit::done;
+    return std::ranges::contains(of_subject, Severity::error, &Diagnostic::severity) ? Exit::failed : Exit::done;
 }
 
 }  // namespace

@@ -120,6 +120,19 @@ TEST_F(RenderCommand, DrawsAVariantAtEachGpuInstance) {
     EXPECT_EQ(albedo("Tile.glb", {2, 1}, {"--variant", "Cold"}), (Color{0, 0, 255, 255}));
 }
 
+TEST_F(RenderCommand, NamesWhatIsWrongInASceneAndFails) {
+    folder.write("art/Yard.gscene", R"({"version": 1, "entities": {"eye": {"Camera": {"vertical_fov_rad": 60}},
+        "box": {"Transform": {"position": [1, 2, 3]}, "Wobble": {}}}})");
+    const testing::Finished finished = render("art", {"--size=8x8", "--debug=albedo"});
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_TRUE(finished.err.contains("Yard.gscene: entity 'eye': Camera: vertical_fov_rad is 60")) << finished.err;
+    EXPECT_TRUE(finished.err.contains("Transform.position") && !finished.err.contains("Wobble")) << finished.err;
+    EXPECT_TRUE(std::filesystem::exists(folder / "out.png"));
+
+    folder.write("art/Yard.gscene", R"({"version": 1, "entities": {"box": {"Transform": {"translation": [1, 2]}}}})");
+    EXPECT_EQ(render("art", {"--size=8x8", "--debug=albedo"}).status, 1);
+}
+
 TEST_F(RenderCommand, SaysWhatIsWrongAndWritesNothing) {
     gltf.add_node({{"mesh", gltf.add_mesh("Card", testing::unit_quad())}});
     folder.write("art/A.glb", gltf.glb());

@@ -1,5 +1,7 @@
 #include "galley/bridge/stage.hpp"
 
+#include <limits>
+
 #include "galley/bridge/codes.hpp"
 #include "galley/bridge/framing.hpp"
 #include "galley/scene/codes.hpp"
@@ -47,7 +49,12 @@ Result<> Stage::load(const runtime::Subject& subject, const SnapshotOptions& opt
     GALLEY_TRY(subject.kind == AssetKind::scene ? load_scene(subject.name, options, diagnostics)
                                                 : load_model(subject.name, options, diagnostics));
     if (options.environment != nullptr) GALLEY_TRY(set_environment(*options.environment));
-    return within(subject.name, update(0, diagnostics));
+    GALLEY_TRY(within(subject.name, update(0, diagnostics)));
+    if (const scene::Entity camera = own_camera(options); camera != entt::null) {
+        const Result<render::View> view = view_through(camera, options);
+        if (!view) diagnostics.push_back(as_diagnostic(view.error(), subject.name));
+    }
+    return {};
 }
 
 Result<> Stage::load_model(const std::string& name, const SnapshotOptions& options, Diagnostics& diagnostics) {
@@ -73,8 +80,10 @@ Result<> Stage::load_scene(const std::string& name, const SnapshotOptions& optio
     const Result<> loaded = scene_.load(name, said);
     if (!loaded && loaded.error().code != scene::codes::incomplete) return loaded;
     for (Diagnostic& diagnostic : said) {
-        // A game's own components are to be expected.
-        diagnostic.severity = diagnostic.code == scene::codes::unknown ? Severity::note : Severity::warning;
+        if (diagnostic.source.empty()) diagnostic.source = name;
+        // As in a cook, since the asset may be yet to come.
+        if (diagnostic.code.starts_with("asset.")) diagnostic.severity = Severity::warning;
+        if (is_of_unknown_component(diagnostic)) diagnostic.severity = Severity::note;
     }
     diagnostics.append_range(said);
     return {};
@@ -106,15 +115,32 @@ Result<> Stage::update(float elapsed_s, Diagnostics& diagnostics) {
     return followed;
 }
 
-render::View Stage::view(const SnapshotOptions& options) const {
+scene::Entity Stage::own_camera(const SnapshotOptions& options) const {
     const scene::Entity camera = scene_.first_with<Camera>();
+    if (options.eye || options.look_at || camera == entt::null) return entt::null;
     // A camera that came with a model is more likely left over than meant.
-    if (options.eye || options.look_at || camera == entt::null || scene_.registry().all_of<scene::Member>(camera)) {
-        return aim(follower_.bounds(), options);
+    return scene_.registry().all_of<scene::Member>(camera) ? entt::null : camera;
+}
+
+Result<render::View> Stage::view_through(scene::Entity camera, const SnapshotOptions& options) const {
+    render::View view = view_from(scene_, camera);
+    view.camera.vertical_fov_rad = options.vertical_fov_rad.value_or(view.camera.vertical_fov_rad);
+    // That leaves the near plane to fit_depths.
+    if (view.camera.near_m == 0) view.camera.near_m = std::numeric_limits<float>::min();
+    GALLEY_TRY(within(formatted("entity '{}': Camera", scene_.address(camera)), view.check()));
+    return view;
+}
+
+render::View Stage::view(const SnapshotOptions& options) const {
+    if (const scene::Entity camera = own_camera(options); camera != entt::null) {
+        if (const Result<render::View> view = view_through(camera, options)) return *view;
     }
-    render::View own = view_from(scene_, camera);
-    own.camera.vertical_fov_rad = options.vertical_fov_rad.value_or(own.camera.vertical_fov_rad);
-    return own;
+    return aim(follower_.bounds(), options);
+}
+
+bool is_of_unknown_component(const Diagnostic& said) {
+    // A misspelled field of a known component has the same code.
+    return said.code == scene::codes::unknown && said.message.contains("is not registered");
 }
 
 render::View view_from(const scene::Scene& scene, scene::Entity camera) {

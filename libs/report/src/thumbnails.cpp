@@ -7,7 +7,6 @@
 #include <map>
 
 #include "galley/bridge/snapshot.hpp"
-#include "galley/core/file.hpp"
 #include "galley/core/shared_library.hpp"
 #include "galley/format/cooked_folder.hpp"
 #include "galley/gpu/device.hpp"
@@ -84,11 +83,12 @@ struct Gallery {
     void add_textures() const {
         const std::vector<Group> groups =
             choose({AssetKind::texture}, options.texture_thumbnails, "textures", "--textures");
+        const format::CookedFiles files(options.cooked_folder);
         std::vector<Result<Bytes>> thumbnails(groups.size());
         tbb::parallel_for(std::size_t{0}, groups.size(), [&](std::size_t i) {
             const Row& row = *groups[i].front();
             thumbnails[i] =
-                map_file(options.cooked_folder / format::cooked_file(row.entry.kind, row.entry.hash))
+                files.read(row.entry)
                     .and_then([&](const SharedBytes& file) { return texture_picture(file, row.usage, texture_side); })
                     .and_then(encode);
         });
@@ -116,9 +116,9 @@ struct Gallery {
         snapshot.settings.shadows = {.cascade_size = 256, .tile_count = 24, .tile_size = 128};
         for (const Group& group : groups) {
             snapshot.model = group.front()->entry.name;
-            // What so small a picture leaves out is no fault of the asset's.
-            Diagnostics left_out;
-            hang(group, bridge::draw_snapshot(**device, renderer, source, snapshot, left_out).and_then(encode));
+            // Its warnings are of what so small a picture leaves out, and the cook has told the rest.
+            Diagnostics said;
+            hang(group, bridge::draw_snapshot(**device, renderer, source, snapshot, said).and_then(encode));
         }
     }
 };

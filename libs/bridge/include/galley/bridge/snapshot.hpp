@@ -43,7 +43,8 @@ struct SnapshotOptions {
 /// Says what a frame lacks.
 void warn_of(const render::LeftOut& left_out, Diagnostics& diagnostics);
 
-/// `renderer` must be on `device`; afterwards its statistics are this picture's. What the picture lacks is warned of.
+/// `renderer` must be on `device`; afterwards its statistics are this picture's. What the picture lacks is warned of,
+/// and what is wrong in a scene is an error among `diagnostics`.
 [[nodiscard]] Result<ktx::Image> draw_snapshot(gpu::Device& device, render::Renderer& renderer,
                                                std::shared_ptr<runtime::Source> source, const SnapshotOptions& options,
                                                Diagnostics& diagnostics);

@@ -21,7 +21,8 @@ public:
     ~Stage();
 
     /// Call it once. It waits for the assets. A model becomes a scene of one instance, with the clip, time and variant
-    /// of `options`. What a scene lacks is warned of, and drawn as a placeholder.
+    /// of `options`. A scene's missing assets are warned of, and drawn as placeholders. What is wrong in the scene
+    /// itself is an error among `diagnostics`, and the rest of it is shown.
     [[nodiscard]] Result<> load(const runtime::Subject& subject, const SnapshotOptions& options,
                                 Diagnostics& diagnostics);
 
@@ -40,6 +41,7 @@ public:
     [[nodiscard]] const SceneFollower& drawn() const { return follower_; }
 
     /// The view that `options` ask for: by default the scene's own camera's, or else one that frames it.
+    /// A camera that cannot be drawn from is passed over, and `load` has said why.
     [[nodiscard]] render::View view(const SnapshotOptions& options) const;
 
 private:
@@ -47,6 +49,9 @@ private:
                                       Diagnostics& diagnostics);
     [[nodiscard]] Result<> load_scene(const std::string& name, const SnapshotOptions& options,
                                       Diagnostics& diagnostics);
+    /// The scene's own camera, unless `options` ask for another view.
+    [[nodiscard]] scene::Entity own_camera(const SnapshotOptions& options) const;
+    [[nodiscard]] Result<render::View> view_through(scene::Entity camera, const SnapshotOptions& options) const;
     void light();
 
     render::World& world_;
@@ -57,6 +62,9 @@ private:
     render::TextureHandle environment_;
     render::LightHandle sun_;
 };
+
+/// Whether it says only that a scene has a component of a game's own, which is to be expected in a tool.
+[[nodiscard]] bool is_of_unknown_component(const Diagnostic& said);
 
 /// The view of an entity that has a Camera.
 [[nodiscard]] render::View view_from(const scene::Scene& scene, scene::Entity camera);
