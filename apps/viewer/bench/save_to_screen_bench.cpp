@@ -37,10 +37,14 @@ void save_to_screen(benchmark::State& state) {
                                           gltf.add_material("Paint", gltf.add_texture(gltf.add_image("paint.png"))))}});
     art.write("Sign.gltf", gltf.gltf());
     art.write("paint.png", painting(0, 0));
+    const std::int64_t others = state.range(2);
+    for (std::int64_t i = 0; i < others; ++i) {
+        art.write(formatted("folder{}/{}.png", i / 100, i), testing::png_file(testing::noise_image(4, 4, i)));
+    }
 
     const glm::uvec2 size(state.range(0), state.range(1));
     testing::Desktop desktop;
-    desktop.view(art.path(), {"Sign.gltf", formatted("--size={}x{}", size.x, size.y)});
+    desktop.view(art.path(), {".", "Sign.gltf", formatted("--size={}x{}", size.x, size.y)});
     const auto shows = [&](std::size_t channel) {
         return testing::eventually([&] {
             const testing::Rgba pixel = desktop.pixel(size / 2u - glm::uvec2(size.x / 25, 0));
@@ -70,8 +74,10 @@ void save_to_screen(benchmark::State& state) {
 
 BENCHMARK(save_to_screen)
     ->Name("viewer/save_to_screen")
-    ->Args({800, 450})
-    ->Args({1280, 720})
+    ->ArgNames({"width", "height", "sources"})
+    ->Args({800, 450, 0})
+    ->Args({1280, 720, 0})
+    ->Args({1280, 720, 100'000})
     ->Iterations(7)
     ->UseManualTime()
     ->Unit(benchmark::kMillisecond);

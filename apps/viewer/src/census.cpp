@@ -23,6 +23,11 @@ Census::Census(runtime::Server& server)
           if (event.error) troubled_.insert(event.asset);
       })) {}
 
+void Census::forget_released() {
+    if (seen_.size() <= 2 * server_.memory_use().assets) return;
+    std::erase_if(seen_, [&](runtime::AnyWeakHandle weak) { return !server_.lock(weak); });
+}
+
 std::vector<LoadedAsset> Census::assets() {
     const format::Manifest manifest = server_.manifest();
     std::vector<LoadedAsset> assets;

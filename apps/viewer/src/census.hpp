@@ -34,6 +34,9 @@ public:
     /// Counts the server's events, so it differs once anything has loaded, failed or been swapped.
     [[nodiscard]] std::uint64_t event_count() const { return event_count_; }
 
+    /// Keeps its own memory in proportion to what is loaded. Call it after events; it seldom has anything to do.
+    void forget_released();
+
     [[nodiscard]] std::vector<LoadedAsset> assets();
     /// Why each asset that is still held has failed, or is stale.
     [[nodiscard]] std::vector<Error> failures();

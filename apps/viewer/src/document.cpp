@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "galley/scene/codes.hpp"
 #include "problems.hpp"
 
 namespace galley::viewer {
@@ -75,7 +74,7 @@ Diagnostics Document::problems() const {
     add_problem(problems, drawn_, subject_.name);
     for (const Diagnostic& diagnostic : said_) {
         // A game's own components are to be expected, and the inspector lists them.
-        if (diagnostic.code.starts_with("asset.") || diagnostic.code == scene::codes::unknown) continue;
+        if (diagnostic.code.starts_with("asset.") || bridge::is_of_unknown_component(diagnostic)) continue;
         problems.push_back(diagnostic);
         if (diagnostic.source.empty()) problems.back().source = subject_.name;
     }

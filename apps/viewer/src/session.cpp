@@ -5,14 +5,35 @@
 #include "document.hpp"
 #include "galley/bridge/codes.hpp"
 #include "galley/cook/codes.hpp"
+#include "galley/cook/project.hpp"
 #include "galley/core/new_file.hpp"
+#include "galley/core/text.hpp"
 #include "galley/interchange/source_files.hpp"
 #include "galley/runtime/codes.hpp"
+#include "galley/scene/file.hpp"
 #include "problems.hpp"
 
 namespace galley::viewer {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
+
+namespace {
+
+/// A scene names a model from the source folder. With no project to say which that is, the likeliest is the one that
+/// was named from the working folder: `art` for `art/props/Crate.obj`.
+void guess_source_folder(cook::Preview& preview) {
+    if (!preview.cook || preview.asset.empty() || preview.cook->source_roots.empty()) return;
+    cook::CookOptions& options = *preview.cook;
+    if (std::ranges::contains(scene::file_extensions, extension_of(preview.asset))) return;
+    const fs::path& working_folder = options.source_roots.front();
+    if (options.source_folder == working_folder) return;
+    const fs::path file = options.source_folder / options.only.front();
+    options.source_folder = working_folder / *file.lexically_relative(working_folder).begin();
+    options.only = {file.lexically_relative(options.source_folder).generic_string()};
+    preview.asset = normalized(options.only.front());
+}
+
+}  // namespace
 
 Session::Session(render::World& world, fs::path input, cook::Preview preview, bridge::SnapshotOptions start)
     : world_(world), input_(std::move(input)), preview_(std::move(preview)), start_(std::move(start)) {
@@ -24,6 +45,7 @@ Session::~Session() = default;
 Result<std::unique_ptr<Session>> Session::open(render::World& world, const fs::path& input,
                                                bridge::SnapshotOptions start, std::function<void()> wake) {
     GALLEY_TRY_ASSIGN(cook::Preview preview, cook::plan_preview(input));
+    guess_source_folder(preview);
     std::unique_ptr<Session> session(new Session(world, input, std::move(preview), std::move(start)));
     if (const std::optional<cook::CookOptions>& options = session->preview_.cook) {
         session->cook_ = std::make_unique<BackgroundCook>(*options, std::move(wake));
@@ -87,7 +109,9 @@ bool Session::update(float elapsed_s) {
         document_->update(elapsed_s);
         changed = changed || version != document_->picture_version();
     }
-    return std::exchange(event_count_, census_->event_count()) != census_->event_count() || changed;
+    if (std::exchange(event_count_, census_->event_count()) == census_->event_count()) return changed;
+    census_->forget_released();
+    return true;
 }
 
 void Session::choose() {
@@ -145,6 +169,16 @@ fs::path Session::new_scene_path() const {
     fs::path path = preview_.cook ? source_of(name) : fs::path(name).filename();
     if (extension_of(name) != ".gprefab") path.replace_extension(".gscene");
     return unused_path(path);
+}
+
+std::string Session::doubt_of_names() const {
+    if (!document_ || document_->subject().kind != AssetKind::model || preview_.asset.empty()) return {};
+    const fs::path& folder = preview_.cook->source_folder;
+    if (!cook::find_source_folder(folder).empty()) return {};
+    return formatted(
+        "The model is in no project, so the scene names it {}, which only a cook of {} finds. If you cook another "
+        "folder, run `galley init` on that and open the model again.",
+        document_->subject().name, folder.string());
 }
 
 std::string Session::activity() const {

@@ -57,6 +57,8 @@ public:
 
     /// A free name for the document as a new scene: beside its source, or else in the working folder.
     [[nodiscard]] std::filesystem::path new_scene_path() const;
+    /// Empty, unless such a scene would name its model from a source folder that is only a guess.
+    [[nodiscard]] std::string doubt_of_names() const;
 
 private:
     /// A subject whose assets are on their way.

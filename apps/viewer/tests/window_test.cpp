@@ -118,6 +118,43 @@ TEST_F(Window, OrbitsSelectsEditsSavesAndLosesNoEdit) {
     EXPECT_TRUE(fs::is_empty(desktop->temporary()));
 }
 
+TEST_F(Window, LosesNoKeyTypedAheadAndNoEditWhenTheDisplayGoes) {
+    write_sign("art/extra.gltf", "dye.png");
+    paint("art/dye.png", blue);
+    view({"art", "Sign.gltf"});
+    ASSERT_TRUE(shows(middle, red));
+    // While it is stopped, all the keys come to one frame. Without the first letter, they would find Sign.gltf first.
+    const auto type_ahead = [&](const std::string& keys) {
+        desktop->signal(SIGSTOP);
+        desktop->input(keys);
+        desktop->signal(SIGCONT);
+    };
+    type_ahead("key ctrl+f a period Return");
+    ASSERT_TRUE(is_titled("extra.gltf") && shows(middle, blue));
+    type_ahead("key ctrl+shift+s a r t slash b Return");
+    ASSERT_TRUE(is_titled("b.gscene"));
+
+    // An instance has one more line above its transform.
+    type_ahead("mousemove 645 176 click 1 key 7 Tab period 0 0 0 2 5 Return");
+    ASSERT_TRUE(is_titled("b.gscene*"));
+    // Keys are taken in order, so once the panels have gone the number is whole.
+    desktop->input("key h");
+    ASSERT_TRUE(hides(empty_panel, panel));
+    EXPECT_EQ(desktop->exit_status_without_display(), 1);
+    EXPECT_TRUE(has_said("extra.gscene") && folder.read("art/extra.gscene").contains("[7, 0.00025, 0]"));
+    EXPECT_TRUE(fs::is_empty(desktop->temporary()));
+}
+
+TEST_F(Window, SavesAModelOutsideAProjectAsASceneThatCooks) {
+    write_sign("art/props/Post.gltf", "../paint.png");
+    view({"art/props/Post.gltf"});
+    ASSERT_TRUE(shows(middle, red));
+    desktop->input("key ctrl+s Return");
+    ASSERT_TRUE(is_titled("Post.gscene") && has_said("in no project"));
+    const testing::Finished cooked = testing::run_galley({"cook", folder / "art", "-o", folder / "out", "--strict"});
+    EXPECT_EQ(cooked.status, 0) << cooked.err;
+}
+
 TEST_F(Window, FollowsSavesSurvivesABrokenSourceAndTakesADrop) {
     view({"art/Sign.gltf"});
     ASSERT_TRUE(shows(middle, red));

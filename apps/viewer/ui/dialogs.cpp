@@ -61,6 +61,9 @@ void Dialogs::draw_save_as(Workbench& bench) {
     const std::string folder = sources ? sources->source_folder.string() : "the folder that this was cooked from";
     ui::paragraph(formatted("It refers to its assets by name, so it belongs under {}. No file is overwritten.", folder),
                   theme::faint);
+    if (const std::string doubt = bench.session().doubt_of_names(); !doubt.empty()) {
+        ui::paragraph(doubt, theme::warning);
+    }
     if (ask_for_path(bench, "Save (Enter)")) {
         bench.save_as(path_.ends_with(".gprefab") || path_.ends_with(".gscene") ? path_ : path_ + ".gscene");
     }
@@ -69,6 +72,7 @@ void Dialogs::draw_save_as(Workbench& bench) {
 void Dialogs::draw(Workbench& bench, const std::function<void()>& draw_help) {
     if (std::exchange(shown_, bench.dialog) != bench.dialog) {
         takes_focus_ = true;
+        bench.awaits_field = shown_ == Dialog::open || shown_ == Dialog::save_as;
         bench.dialog_error.clear();
         path_ = bench.dialog == Dialog::save_as ? bench.session().new_scene_path() : bench.session().input();
     }

@@ -1,6 +1,6 @@
 #include "fields.hpp"
 
-#include <imgui.h>
+#include <imgui_internal.h>
 #include <imgui_stdlib.h>
 
 #include <algorithm>
@@ -39,17 +39,29 @@ FieldEdit set_to(T value) {
     return [value = std::move(value)](void* field) { *static_cast<T*>(field) = value; };
 }
 
-/// Dragging is finer on a small number.
-bool drag(float& value, const char* unit, float least, float most) {
-    const bool is_tiny = value != 0 && std::abs(value) < 0.01f;
-    const std::string format = formatted("{}{}", is_tiny ? "%.3g" : "%.3f", unit);
+bool is_tiny(float value) {
+    return value != 0 && std::abs(value) < 0.01f;
+}
+
+/// ImGui rounds what is dragged to the format, and starts what is typed from it. So it must not show a zero for less.
+const char* format_for(float value) {
+    if (!is_tiny(value)) return "%.3f";
+    return std::abs(value) < 1e-4f ? "%.2g" : "%.3g";
+}
+
+bool drag(float& value, float pace, const char* unit = "", float least = -largest) {
     float edited = value;
-    const float pace = std::max(0.005f, 0.005f * std::abs(value));
-    if (!ImGui::DragFloat("##number", &edited, pace, least, most, format.c_str(), ImGuiSliderFlags_AlwaysClamp)) {
+    const std::string format = formatted("{}{}", format_for(value), unit);
+    if (!ImGui::DragFloat("##number", &edited, pace, least, largest, format.c_str(), ImGuiSliderFlags_AlwaysClamp)) {
         return false;
     }
     if (std::isfinite(edited)) value = edited;
     return std::isfinite(edited);
+}
+
+/// Dragging is finer on a small amount.
+float pace_for_amount(float value) {
+    return 0.005f * (is_tiny(value) ? std::abs(value) : std::max(std::abs(value), 1.0f));
 }
 
 FieldEdit edit_angle(std::string_view name, float value_rad) {
@@ -74,7 +86,7 @@ FieldEdit edit_limit(float value_m) {
         return nullptr;
     }
     ImGui::SetNextItemWidth(-FLT_MIN);
-    return drag(value_m, " m", 1e-3f, largest) ? set_to(value_m) : nullptr;
+    return drag(value_m, pace_for_amount(value_m), " m", 1e-3f) ? set_to(value_m) : nullptr;
 }
 
 FieldEdit edit_real(std::string_view name, float value, float initial) {
@@ -82,15 +94,16 @@ FieldEdit edit_real(std::string_view name, float value, float initial) {
     if (std::isinf(initial)) return edit_limit(value);
     if (name.ends_with("roughness") || is_among(name, {"metallic", "occlusion_strength", "alpha_cutoff", "specular",
                                                        "transmission", "clearcoat", "iridescence", "anisotropy"})) {
-        return ImGui::SliderFloat("##share", &value, 0, 1, "%.3f", ImGuiSliderFlags_AlwaysClamp) ? set_to(value)
-                                                                                                 : nullptr;
+        return ImGui::SliderFloat("##share", &value, 0, 1, format_for(value), ImGuiSliderFlags_AlwaysClamp)
+                   ? set_to(value)
+                   : nullptr;
     }
     const char* unit = "";
     for (const auto& [suffix, symbol] : {std::pair{"_m", " m"}, std::pair{"_s", " s"}, std::pair{"_nm", " nm"}}) {
         if (name.ends_with(suffix)) unit = symbol;
     }
     const bool is_signed = name == "speed" || name.ends_with("normal_scale");
-    return drag(value, unit, is_signed ? -largest : 0, largest) ? set_to(value) : nullptr;
+    return drag(value, pace_for_amount(value), unit, is_signed ? -largest : 0) ? set_to(value) : nullptr;
 }
 
 FieldEdit set_floats(const glm::vec4& values, int count) {
@@ -114,10 +127,22 @@ FieldEdit edit_color(glm::vec4 linear, int count) {
     return set_floats(linear, count);
 }
 
-bool drag_each(glm::vec4& values, int count, float pace, const char* format) {
-    const bool changed = ImGui::DragScalarN("##numbers", ImGuiDataType_Float, &values.x, count, pace, nullptr, nullptr,
-                                            format, ImGuiSliderFlags_ColorMarkers);
-    return changed && std::isfinite(values.x + values.y + values.z + values.w);
+/// Side by side, each marked with the colour of its axis. Returns whether `edit` changed any.
+bool edit_each(glm::vec4& values, int count, const std::function<bool(float&)>& edit) {
+    constexpr std::array marks{theme::error, theme::good, theme::info, theme::faint};
+    bool changed = false;
+    ImGui::BeginGroup();
+    ImGui::PushMultiItemsWidths(count, ImGui::CalcItemWidth());
+    for (int index = 0; index < count; ++index) {
+        if (index > 0) ImGui::SameLine(0, ImGui::GetStyle().ItemInnerSpacing.x);
+        ImGui::PushID(index);
+        ImGui::SetNextItemColorMarker(marks[index]);
+        changed = edit(values[index]) || changed;
+        ImGui::PopID();
+        ImGui::PopItemWidth();
+    }
+    ImGui::EndGroup();
+    return changed;
 }
 
 /// Many sets of angles give one rotation, so those that were last shown are kept while they still give it.
@@ -127,7 +152,9 @@ FieldEdit edit_rotation(const glm::quat& rotation) {
     glm::vec4 degrees(kept.GetFloat(keys[0]), kept.GetFloat(keys[1]), kept.GetFloat(keys[2]), 0);
     const auto rotation_of = [&] { return glm::quat(glm::vec3(degrees) * degree_rad); };
     if (rotation_of() != rotation) degrees = glm::vec4(glm::eulerAngles(rotation) / degree_rad + 0.0f, 0);
-    const bool changed = drag_each(degrees, 3, 0.25f, "%.1f°");
+    const bool changed = edit_each(degrees, 3, [](float& angle) {
+        return ImGui::DragFloat("##angle", &angle, 0.25f, 0, 0, "%.1f°") && std::isfinite(angle);
+    });
     for (int index = 0; index < 3; ++index) kept.SetFloat(keys[index], degrees[index]);
     return changed ? set_to(rotation_of()) : nullptr;
 }
@@ -139,7 +166,8 @@ FieldEdit edit_floats(std::string_view name, const void* field, int count) {
     if (name.ends_with("color") || is_among(name, {"emissive", "tint", "zenith", "horizon", "ground", "glow"})) {
         return edit_color(values, count);
     }
-    return drag_each(values, count, 0.01f, "%.3f") ? set_floats(values, count) : nullptr;
+    const auto drag_one = [&](float& value) { return drag(value, name == "scale" ? pace_for_amount(value) : 0.01f); };
+    return edit_each(values, count, drag_one) ? set_floats(values, count) : nullptr;
 }
 
 FieldEdit set_whole(std::uint64_t value, std::size_t size) {

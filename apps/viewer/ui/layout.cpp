@@ -169,7 +169,7 @@ void Layout::draw_body(Workbench& bench) {
 void Layout::draw(Workbench& bench) {
     follow(bench);
     const std::vector<Command> commands = list_commands(bench, viewport_, [&] {
-        bench.shows_panels = true;
+        bench.shows_panels = bench.awaits_field = true;
         left_ = Left::assets;
         asset_browser_.focus_search();
     });

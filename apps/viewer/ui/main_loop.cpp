@@ -4,6 +4,7 @@
 
 #include "document.hpp"
 #include "galley/core/codes.hpp"
+#include "galley/core/new_file.hpp"
 #include "galley/gpu/swap_chain.hpp"
 #include "galley/viewer/viewer.hpp"
 #include "layout.hpp"
@@ -22,17 +23,23 @@ constexpr int frames_to_settle = 3;
 /// All that a signal handler can reach.
 volatile std::sig_atomic_t is_interrupted = 0;
 
-/// The first signal ends the loop, so that edits are rescued and the cooked folder removed. A second kills.
+/// A signal ends the loop, so that edits are rescued and the cooked folder removed. A second SIGINT or SIGTERM kills.
 void catch_signals() {
-    struct sigaction action{};
-    action.sa_handler = [](int /*number*/) { is_interrupted = 1; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    const auto handle = [](int number, void (*handler)(int), unsigned flags) {
+        struct sigaction action{};
+        sigaction(number, nullptr, &action);
         // One that is ignored, as under nohup, stays so.
-        struct sigaction before{};
-        sigaction(number, nullptr, &before);
-        if (before.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);
-    }
+        if (action.sa_handler == SIG_IGN) return;
+        action.sa_handler = handler;
+        action.sa_flags = static_cast<int>(flags | SA_RESTART);
+        sigaction(number, &action, nullptr);
+    };
+    const auto interrupt = [](int /*number*/) { is_interrupted = 1; };
+    for (const int number : {SIGINT, SIGTERM}) handle(number, interrupt, SA_RESETHAND);
+    // A terminal that closes sends this twice: through the shell, and itself.
+    handle(SIGHUP, interrupt, 0);
+    // Writing to a display or a log that has gone must fail, and not kill.
+    handle(SIGPIPE, SIG_IGN, 0);
 }
 
 class MainLoop {
@@ -54,9 +61,11 @@ public:
         theme::load_fonts();
         window_.show();
         catch_signals();
+        Window::on_display_lost([this] { abandon(); });
         Result<> outcome;
         while (outcome && !bench_.quits && is_interrupted == 0) outcome = step();
         if (!bench_.quits) rescue_edits();
+        Window::on_display_lost({});
         return outcome;
     }
 
@@ -141,7 +150,7 @@ private:
         if (std::exchange(scale_, scale) != scale) theme::apply(scale);
 
         const Result<> drawn_before = layout_.viewport().outcome();
-        Window::begin_frame();
+        window_.begin_frame(std::exchange(bench_.awaits_field, false));
         layout_.draw(bench_);
         ImGui::Render();
         GALLEY_TRY(painter_.paint(*ImGui::GetDrawData(), *target));
@@ -151,16 +160,29 @@ private:
         return {};
     }
 
-    /// There is nobody to ask, so they go to a new file.
+    /// There is nobody to ask, so they go to a new file: beside the scene, or failing that in the temporary folder.
     void rescue_edits() {
         Document* const document = bench_.document();
         if (document == nullptr || !document->editor().modified()) return;
-        const std::filesystem::path file = bench_.session().new_scene_path();
+        std::filesystem::path file = bench_.session().new_scene_path();
+        const auto save = [&] { return document->stop().and_then([&] { return document->save_as(file); }); };
+        const Result<> saved = save().or_else([&](const Error& /*error*/) {
+            std::error_code ignored;
+            file = unused_path(std::filesystem::temp_directory_path(ignored) / file.filename());
+            return save();
+        });
         Diagnostics said;
-        const Result<> saved = document->stop().and_then([&] { return document->save_as(file); });
         if (saved) warn(said, codes::edits_rescued, "the unsaved edits are in {}", file.string());
         add_problem(said, within("the unsaved edits are lost", saved));
         options_.on_problem(said.front());
+    }
+
+    /// The process is about to end with no destructor run.
+    void abandon() {
+        bench_.run_actions();
+        rescue_edits();
+        options_.on_problem(as_diagnostic(fail(codes::no_display, "the display has gone").error()));
+        bench_.close();
     }
 
     const Options& options_;

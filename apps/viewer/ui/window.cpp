@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "galley/core/shared_library.hpp"
 #include "galley/gpu/codes.hpp"
 #include "galley/viewer/viewer.hpp"
 
@@ -137,9 +138,28 @@ bool Window::take_close_request() {
     return requested;
 }
 
-void Window::begin_frame() {
+void Window::on_display_lost(std::function<void()> last_words) {
+    if (glfwGetPlatform() != GLFW_PLATFORM_X11) return;
+    // Xlib gives its handler nothing but the display.
+    static std::function<void()> current;
+    current = std::move(last_words);
+    using Handler = int (*)(void* display);
+    const Handler handler = [](void* /*display*/) -> int {
+        current();
+        // Not `exit`: the driver's threads are still running.
+        std::_Exit(1);
+    };
+    // GLFW has opened this same library.
+    const auto set_handler = SharedLibrary::open("libX11.so.6").and_then([](const SharedLibrary& xlib) {
+        return xlib.find<Handler(Handler)>("XSetIOErrorHandler");
+    });
+    if (set_handler) (*set_handler)(current ? handler : nullptr);
+}
+
+void Window::begin_frame(bool awaits_field) {
+    if (awaits_field) type_ahead_.await_field();
     ImGui_ImplGlfw_NewFrame();
-    ImGui::NewFrame();
+    type_ahead_.new_frame();
 }
 
 }  // namespace galley::viewer

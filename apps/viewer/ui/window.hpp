@@ -2,12 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "galley/core/math.hpp"
 #include "galley/gpu/device.hpp"
+#include "type_ahead.hpp"
 
 struct GLFWwindow;
 
@@ -39,14 +41,19 @@ public:
     /// The first of the files that were last dropped on it, once.
     [[nodiscard]] std::optional<std::filesystem::path> take_drop() { return std::exchange(dropped_, std::nullopt); }
 
-    /// Starts ImGui's frame.
-    static void begin_frame();
+    /// Xlib ends the process when its display goes away, from inside any call. `last_words` is called just before.
+    /// Empty takes it back. On Wayland, presenting fails instead.
+    static void on_display_lost(std::function<void()> last_words);
+
+    /// Starts ImGui's frame. If a text field is about to get the cursor, input waits until it has.
+    void begin_frame(bool awaits_field);
 
 private:
     Window() = default;
     void listen();
 
     GLFWwindow* handle_ = nullptr;
+    TypeAhead type_ahead_;
     std::string title_;
     bool is_stirred_ = false;
     std::optional<std::filesystem::path> dropped_;

@@ -7,6 +7,7 @@
 #include "galley/core/asset_name.hpp"
 #include "galley/core/file.hpp"
 #include "galley/interchange/image_file.hpp"
+#include "galley/viewer/viewer.hpp"
 #include "problems.hpp"
 #include "window.hpp"
 
@@ -120,12 +121,19 @@ void Workbench::save() {
     change([this](Document& document) -> Result<> {
         if (!document.editor().file().empty()) return after_saving(document, document.save());
         dialog = Dialog::save_as;
+        awaits_field = true;
         return {};
     });
 }
 
 void Workbench::save_as(const fs::path& file) {
-    change([this, file](Document& document) { return after_saving(document, document.save_as(file)); });
+    change([this, file](Document& document) {
+        const Result<> saved = document.save_as(file);
+        if (std::string doubt = session_->doubt_of_names(); saved && !doubt.empty()) {
+            on_problem_({.code = std::string(codes::no_project), .source = file, .message = std::move(doubt)});
+        }
+        return after_saving(document, saved);
+    });
 }
 
 void Workbench::tell(std::string text) {

@@ -39,6 +39,8 @@ public:
 
     /// Shows another file or folder in place of this one, which stays if that fails.
     [[nodiscard]] Result<> open(const std::filesystem::path& input, bridge::SnapshotOptions start = {});
+    /// Stops the cook and removes its folder. Nothing else may be called afterwards.
+    void close() { session_.reset(); }
     [[nodiscard]] Result<> light_with(const std::filesystem::path& image);
     /// What dropping a path does: an HDR image lights what is being shown, and anything else is opened.
     void take(const std::filesystem::path& path);
@@ -82,6 +84,8 @@ public:
     bool draws_always = false;
     /// The picture is out of date for a reason that the viewport cannot see.
     bool must_redraw = true;
+    /// A text field has been asked to take the cursor.
+    bool awaits_field = false;
     bool flies = false;
     bool shows_panels = true;
     bool quits = false;

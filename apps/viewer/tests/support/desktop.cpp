@@ -96,10 +96,20 @@ Desktop::Desktop(int dpi) {
 
 Desktop::~Desktop() {
     viewer_.reset();
+    stop_server();
+}
+
+void Desktop::stop_server() {
+    if (!connection_) return;
     connection_.reset();
     // So that it removes its socket.
     server_->signal(SIGTERM);
     server_->wait();
+}
+
+int Desktop::exit_status_without_display() {
+    stop_server();
+    return viewer_->wait().status;
 }
 
 void Desktop::view(const fs::path& working_folder, const std::vector<std::string>& arguments) {

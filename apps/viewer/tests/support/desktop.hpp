@@ -33,6 +33,8 @@ public:
     void view(const std::filesystem::path& working_folder, const std::vector<std::string>& arguments);
     /// Waits for it to end.
     [[nodiscard]] int exit_status();
+    /// Stops the X server, and waits for the viewer to end. The display is of no more use.
+    [[nodiscard]] int exit_status_without_display();
     void signal(int number) const { viewer_->signal(number); }
     [[nodiscard]] std::string standard_error() const { return folder_.read("stderr"); }
     [[nodiscard]] std::filesystem::path temporary() const { return folder_ / "tmp"; }
@@ -51,6 +53,8 @@ public:
 
 private:
     struct Connection;
+
+    void stop_server();
 
     TempFolder folder_;
     std::string display_;

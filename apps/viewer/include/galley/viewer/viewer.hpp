@@ -13,10 +13,12 @@ inline constexpr std::string_view library_name = "galley-view.so";
 
 namespace codes {
 
-/// There is no X11 or Wayland display, or no window can be opened on it.
+/// There is no X11 or Wayland display, no window can be opened on it, or it has gone.
 inline constexpr std::string_view no_display = "view.no-display";
 /// A warning: the viewer had to end with unsaved edits. The message names the file that has them.
 inline constexpr std::string_view edits_rescued = "view.edits-rescued";
+/// A warning: a model outside any project was saved as a scene. The message names the folder that must be cooked.
+inline constexpr std::string_view no_project = "view.no-project";
 
 }  // namespace codes
 
