@@ -1,12 +1,20 @@
 #include "galley/cook/facts.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <map>
 
+#include "galley/core/file.hpp"
 #include "galley/format/cooked_folder.hpp"
 #include "galley/format/mesh.hpp"
 #include "galley/format/model.hpp"
 #include "galley/format/scene.hpp"
+#include "galley/ktx/metadata.hpp"
 
 namespace galley::cook {
 namespace {
@@ -84,8 +92,6 @@ Result<Facts> facts_of(AssetKind kind, const SharedBytes& bytes) {
             return format::Mesh::open(bytes).transform(facts_of_mesh);
         case AssetKind::material:
             return format::read_material(bytes);
-        case AssetKind::texture:
-            return ktx::read_layout(bytes);
         case AssetKind::clip:
             return format::Clip::open(bytes).transform([](const format::Clip& clip) { return Facts(clip.info()); });
         case AssetKind::scene:
@@ -95,10 +101,23 @@ Result<Facts> facts_of(AssetKind kind, const SharedBytes& bytes) {
     }
 }
 
+/// A cook writes so little metadata that the first page says all.
+Result<ktx::Layout> layout_of(const std::filesystem::path& path) {
+    const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    std::array<std::byte, 4096> start{};
+    struct stat status{};
+    if (!file || ::fstat(file.get(), &status) != 0 || ::read(file.get(), start.data(), start.size()) < 0) {
+        return read_failure(path, errno);
+    }
+    return ktx::read_layout(start, static_cast<std::uint64_t>(status.st_size));
+}
+
 }  // namespace
 
 Result<Facts> read_facts(const std::filesystem::path& cooked_folder, const format::ManifestEntry& asset) {
-    const Result<SharedBytes> file = format::CookedFiles(cooked_folder).read(asset);
+    const format::CookedFiles files(cooked_folder);
+    if (asset.kind == AssetKind::texture) return within<Facts>(asset.name, layout_of(files.path_of(asset)));
+    const Result<SharedBytes> file = files.read(asset);
     return within(asset.name, file.and_then([&](const SharedBytes& bytes) { return facts_of(asset.kind, bytes); }));
 }
 

@@ -34,7 +34,7 @@ struct Metadata {
 /// For a file that read_layout has accepted. It touches no level.
 [[nodiscard]] Metadata read_metadata(std::span<const std::byte> file);
 
-// For a file that is not in memory: `file` is its first `max_header_bytes` or more, or all of it.
+// For a file that is not in memory: `file` is all of it, or at least its first KiB and all its metadata.
 
 inline constexpr std::size_t max_header_bytes = 4 << 20;
 
