@@ -65,7 +65,8 @@ public:
             for (std::vector<Sample> ends = {corner}; !ends.empty();) {
                 if (channel_.times_s.size() >= most_keys) return std::nullopt;
                 const bool is_straight = is_frame || is_too_short(from.time_s, ends.back().time_s);
-                const Bends bends = is_cubic_ && !is_straight ? bends_of(from, ends.back()) : Bends{level, level};
+                const Bends bends = is_cubic_ && !is_straight ? bends_of(from, ends.back())
+                                                              : Bends{.leaving = level, .arriving = level};
                 if (!is_straight && !follows(from, ends.back(), bends)) {
                     ends.push_back(sample(middle_s(from.time_s, ends.back().time_s)));
                     continue;

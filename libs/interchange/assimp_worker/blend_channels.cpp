@@ -9,8 +9,9 @@ BlendChannel::BlendChannel(const FbxObject& channel) : object_(&channel) {
     const std::size_t shapes = channel.inputs_of("Shape").size();
     const auto place = [&](auto percent_of) {
         stops_ = {{.percent = 0, .shape = shapes}};
-        for (std::size_t shape = 0; shape < shapes; ++shape)
+        for (std::size_t shape = 0; shape < shapes; ++shape) {
             stops_.push_back({.percent = percent_of(shape), .shape = shape});
+        }
         std::ranges::stable_sort(stops_, {}, &Stop::percent);
         return std::ranges::adjacent_find(stops_, {}, &Stop::percent) == stops_.end();
     };

@@ -148,8 +148,9 @@ private:
         for (const FbxCurve* const curve : curves) {
             const double corners =
                 curve->rounds_between(take_.start_s, take_.stop_s) * static_cast<double>(curve->key_count());
-            if (!context_.pass_over(place_, static_cast<std::uint64_t>(std::min(corners, 0x1p40)) * sizeof(double)))
+            if (!context_.pass_over(place_, static_cast<std::uint64_t>(std::min(corners, 0x1p40)) * sizeof(double))) {
                 return false;
+            }
             curve->add_corners(take_.start_s, take_.stop_s, times_s);
             spans += curve->key_count() - 1;
             frames += curve->keys_within(longest_frame_s);

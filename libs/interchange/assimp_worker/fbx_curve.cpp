@@ -211,8 +211,9 @@ Result<FbxCurve> FbxCurve::read(const FbxRecord& record, const FbxFile& file) {
     const double ticks_per_s = file.ticks_per_s();
     for (std::size_t i = 0; i < ticks.size(); ++i) {
         const Key key{.time_s = ticks[i] / ticks_per_s, .value = values[i]};
-        if (!std::isfinite(key.time_s + key.value))
+        if (!std::isfinite(key.time_s + key.value)) {
             return fail(codes::model_malformed, "it holds a NaN or an infinity");
+        }
         if (i > 0 && key.time_s <= curve.end_s()) {
             return fail(codes::model_malformed, "the times of a curve's keys do not increase");
         }
@@ -257,8 +258,9 @@ double FbxCurve::at(double time_s) const {
     if (beyond.type == 'K') {
         const Key& first = early ? keys_.front() : keys_.end()[-2];
         double slope = early ? first.out.slope : keys_.back().in.slope;
-        if (first.shape != Shape::cubic)
+        if (first.shape != Shape::cubic) {
             slope = first.shape == Shape::straight ? Neighbours::slope(first, (&first)[1]) : 0;
+        }
         return inside(time_s) + direction * past_s * slope;
     }
     const double length_s = end_s() - start_s();
@@ -277,29 +279,32 @@ double FbxCurve::rounds_between(double from_s, double to_s) const {
     return repeats ? (to_s - from_s) / (end_s() - start_s()) + 2 : 1;
 }
 
+std::vector<double> FbxCurve::corners_of_round(double round) const {
+    const Beyond& beyond = round < 0 ? before_ : after_;
+    std::vector<double> times_s;
+    if (round != 0 && (beyond.type == 'K' || std::abs(round) > beyond.rounds)) return times_s;
+    const bool mirrored = beyond.type == 'M' && std::fmod(round, 2) != 0;
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+        const double own_s = mirrored ? start_s() + end_s() - keys_[i].time_s : keys_[i].time_s;
+        const double time_s = own_s + round * (end_s() - start_s());
+        const bool restarts = beyond.type == 'R' && (i == 0 || i + 1 == keys_.size());
+        const bool jumps_in = i > 0 && keys_[i - 1].shape == Shape::held && keys_[i - 1].value != keys_[i].value;
+        const bool jumps_out = keys_[i].shape == Shape::held_at_next;
+        // In another round, rounding may put the key's own time on either side of its jump.
+        const bool either = round != 0 && (restarts || jumps_in || jumps_out);
+        times_s.push_back(time_s);
+        if (either || jumps_in) times_s.push_back(time_s - instant_s(time_s));
+        if (either || jumps_out) times_s.push_back(time_s + instant_s(time_s));
+    }
+    return times_s;
+}
+
 void FbxCurve::add_corners(double from_s, double to_s, std::vector<double>& times_s) const {
-    const auto add = [&](double time_s) {
-        if (time_s > from_s && time_s < to_s) times_s.push_back(time_s);
-    };
-    const double length_s = end_s() - start_s();
     const double count = rounds_between(from_s, to_s);
-    const double first = count > 1 ? std::floor((from_s - start_s()) / length_s) : 0;
+    const double first = count > 1 ? std::floor((from_s - start_s()) / (end_s() - start_s())) : 0;
     for (std::uint64_t played = 0; static_cast<double>(played) < count; ++played) {
-        const double round = first + static_cast<double>(played);
-        const Beyond& beyond = round < 0 ? before_ : after_;
-        if (round != 0 && (beyond.type == 'K' || std::abs(round) > beyond.rounds)) continue;
-        const bool mirrored = beyond.type == 'M' && std::fmod(round, 2) != 0;
-        for (std::size_t i = 0; i < keys_.size(); ++i) {
-            const double own_s = mirrored ? start_s() + end_s() - keys_[i].time_s : keys_[i].time_s;
-            const double time_s = own_s + round * length_s;
-            const bool restarts = round != 0 && beyond.type == 'R' && (i == 0 || i + 1 == keys_.size());
-            const bool jumps_in = i > 0 && keys_[i - 1].shape == Shape::held && keys_[i - 1].value != keys_[i].value;
-            const bool jumps_out = keys_[i].shape == Shape::held_at_next;
-            // In another round, rounding may put the key's own time on either side of its jump.
-            const bool either = restarts || (round != 0 && (jumps_in || jumps_out));
-            add(time_s);
-            if (either || jumps_in) add(time_s - instant_s(time_s));
-            if (either || jumps_out) add(time_s + instant_s(time_s));
+        for (const double time_s : corners_of_round(first + static_cast<double>(played))) {
+            if (time_s > from_s && time_s < to_s) times_s.push_back(time_s);
         }
     }
 }

@@ -63,6 +63,8 @@ private:
     };
 
     [[nodiscard]] double inside(double time_s) const;
+    /// Round 0 is that of the keys themselves, and those before it are negative.
+    [[nodiscard]] std::vector<double> corners_of_round(double round) const;
 
     std::vector<Key> keys_;
     Beyond before_;

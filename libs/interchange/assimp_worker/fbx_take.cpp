@@ -115,7 +115,7 @@ std::vector<const FbxCurve*> FbxTrack::curves() const {
         for (const std::optional<FbxCurve>& curve : layer.curves) {
             if (curve) all.push_back(&*curve);
         }
-        if (layer.weight_curve) all.push_back(&*layer.weight_curve);
+        if (const std::optional<FbxCurve>& weights = layer.weight_curve) all.push_back(&*weights);
     }
     return all;
 }

@@ -114,7 +114,7 @@ private:
         if (digits.starts_with('+')) digits.remove_prefix(1);
         std::int64_t index = 0;
         const bool whole =
-            std::from_chars(digits.data(), std::to_address(digits.end()), index).ptr == std::to_address(digits.end());
+            std::from_chars(digits.data(), digits.data() + digits.size(), index).ptr == digits.data() + digits.size();
         if (index < 0) index += seen_[list] + 1;
         if (whole && index >= 1 && index <= totals_[list]) return index;
         const std::string name = utf8_name(digits.substr(0, 32));

@@ -81,10 +81,11 @@ public:
     Encoder(std::size_t vertex_count, GlbProfile profile) : vertex_count_(vertex_count), profile_(profile) {}
 
     template <class Vector>
-    void add(std::string name, std::vector<Vector>& stream, FloatFormat format, std::uint32_t target = no_index) {
+    void add(const std::string& name, std::vector<Vector>& stream, FloatFormat format,
+             std::uint32_t target = no_index) {
         if (stream.empty()) return;
         format.width = Vector::length();
-        list_.push_back({.name = std::move(name), .target = target, .accessor = {.bytes = owned(std::move(stream))}});
+        list_.push_back({.name = name, .target = target, .accessor = {.bytes = owned(std::move(stream))}});
         waiting_.emplace_back(list_.size() - 1, format);
     }
 
