@@ -214,6 +214,8 @@ Slot& Registry::slot_for_code(AssetKind kind, const std::string& name) {
     return *slot;
 }
 
+// NOLINTBEGIN(misc-no-recursion): kinds bound the depth, since a model leads to materials and those to textures
+
 void Registry::unlink(Slot& slot, const std::vector<Slot*>& parts) {
     for (Slot* const part : parts) {
         part->dependants.erase(part->dependants.find(slot.index));
@@ -253,5 +255,7 @@ void Registry::doom(Slot& slot) {
     doomed_.push_back(&slot);
     ask_for_update();
 }
+
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace galley::runtime::detail

@@ -35,8 +35,9 @@ public:
             check_components(object, {.entity = entity.id});
             const std::optional<Value> overrides = object.find(keys::overrides);
             if (!overrides) continue;
-            for (const Value& target : *overrides)
+            for (const Value& target : *overrides) {
                 check_components(target, {.entity = entity.id, .member = target.key()});
+            }
         }
         if (!first_error_) return {};
         if (error_count_ > 1) first_error_->message += formatted(" (and {} more)", error_count_ - 1);

@@ -158,6 +158,14 @@ void index_paths(Prefab& prefab) {
     }
 }
 
+Result<> check_size(const AnyHandle& source, const PrefabSize& size, std::uint64_t bytes_to_build) {
+    if (size.is_whole && size.entities > max_entities) {
+        return fail(codes::too_large, "{} would have {} entities or more, and a scene holds {}", source.name(),
+                    size.entities, max_entities);
+    }
+    return within(source.name(), check_instance_bytes(bytes_to_build));
+}
+
 // NOLINTBEGIN(misc-no-recursion): max_prefab_depth bounds it
 Result<> build_from_file(Prefab& prefab, const format::Scene& file, Refresh refresh) {
     Loader loader(prefab.scene, prefab.diagnostics, refresh);
@@ -188,11 +196,12 @@ Result<> build(Prefab& prefab, const AnyHandle& source, std::string_view variant
     AssetStore& store = AssetStore::of(prefab.scene.library());
     PrefabSizes sizes(store.server);
     const PrefabSize size = sizes.of(source, store.building.size() - 1);
-    if (size.is_whole && size.entities > max_entities) {
-        return fail(codes::too_large, "{} would have {} entities or more, and a scene holds {}", source.name(),
-                    size.entities, max_entities);
+    if (const Result<> fits = check_size(source, size, sizes.bytes_to_build()); !fits) {
+        // Mending any of them may make it fit.
+        for (const AnyHandle& inside : sizes.sources())
+            prefab.sources.push_back({.handle = inside, .bytes = bytes_of(inside)});
+        return fits;
     }
-    GALLEY_TRY(within(source.name(), check_instance_bytes(sizes.bytes_to_build())));
     prefab.bytes = size.bytes;
     // Measuring waits, and so may have swapped the source.
     prefab.sources.front().bytes = bytes_of(source);

@@ -48,8 +48,9 @@ PrefabSize size_of(const format::Model& model) {
         if (node.mesh != no_index) {
             bytes += model.mesh(node.mesh).materials.size_bytes() + node.instances.size_bytes() +
                      node.morph_weights.size_bytes();
-            if (node.skin != no_index)
+            if (node.skin != no_index) {
                 bytes += model.skin(node.skin).joints.size() * (sizeof(Entity) + sizeof(glm::mat4));
+            }
         }
         size.bytes = add_product(size.bytes, 1, bytes);
     }
@@ -95,6 +96,13 @@ PrefabSize PrefabSizes::of(const runtime::AnyHandle& source, std::size_t depth) 
     return size;
 }
 
+std::vector<runtime::AnyHandle> PrefabSizes::sources() const {
+    std::vector<runtime::AnyHandle> handles;
+    handles.reserve(measured_.size());
+    for (const auto& [weak, measured] : measured_) handles.push_back(measured.handle);
+    return handles;
+}
+
 PrefabSize PrefabSizes::measure(const runtime::AnyHandle& source, std::size_t depth) {
     if (!server_.wait(source)) return {};
     if (const auto* const model = runtime::Handle<runtime::Model>(source).get()) return size_of(model->data);
@@ -119,8 +127,9 @@ PrefabSize PrefabSizes::measure(const format::Scene& file, std::size_t depth) {
     const format::Manifest manifest = server_.manifest();
     for (auto& [index, instances] : by_asset) {
         const format::SceneAsset& asset = file.assets()[index];
-        if (const auto cooked = format::find_in(manifest, asset))
+        if (const auto cooked = format::find_in(manifest, asset)) {
             instances.source = server_.load(asset.kind, cooked->id);
+        }
     }
     for (const auto& [index, instances] : by_asset) {
         const PrefabSize each = of(instances.source, depth + 1);

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "galley/runtime/server.hpp"
 
@@ -36,6 +37,9 @@ public:
 
     /// Of building all that has been measured: each source, however deep inside another, is built once.
     [[nodiscard]] std::uint64_t bytes_to_build() const { return bytes_to_build_; }
+
+    /// All that has been measured.
+    [[nodiscard]] std::vector<runtime::AnyHandle> sources() const;
 
 private:
     [[nodiscard]] PrefabSize measure(const runtime::AnyHandle& source, std::size_t depth);

@@ -379,6 +379,13 @@ TEST_F(Scenes, CyclesAndRunawayNestingAreRefused) {
     put_prefab("b", R"("x": {})");
     game.follow();
     EXPECT_NE(game.scene.find("0/1/x"), Entity(entt::null));
+
+    put_prefab("wider", instances_of("wide", 1000));
+    must(game.server.poll());
+    EXPECT_TRUE(failed_with(game.load(file_of(instances_of("wider", 1))), codes::incomplete, "wider would have"));
+    put_prefab("wide", R"("x": {})");
+    game.follow();
+    EXPECT_NE(game.scene.find("0/999/x"), Entity(entt::null));
 }
 
 }  // namespace

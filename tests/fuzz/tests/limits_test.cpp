@@ -254,8 +254,9 @@ TEST_F(SceneLimits, ManyInstancesOfOneLargeComponent) {
     expect_scene("the most is 2.0 GiB", scene_of(instances(1000, "grass")));
 
     // None of these is too large by itself, and each is larger than the memory.
-    for (const char* name : {"lawn", "park"})
+    for (const char* name : {"lawn", "park"}) {
         assets.put(AssetKind::scene, name, scene_of(instances(330, "grass")).bytes());
+    }
     expect_scene("the most is 2.0 GiB", scene_of(instances(2, "lawn") + R"(,"b":{"instance":{"$scene":"park"}})"));
     assets.put(AssetKind::scene, "loop",
                scene_of(instances(1000, "grass") + R"(,"b":{"instance":{"$scene":"loop"}})").bytes());
@@ -263,8 +264,8 @@ TEST_F(SceneLimits, ManyInstancesOfOneLargeComponent) {
 }
 
 TEST_F(SceneLimits, ManyNodesThatShareOneLargeSkin) {
-    assets.put_prop("crowd");
-    format::ModelDescription crowd = testing::CookedAssets::prop("crowd");
+    assets.put(AssetKind::mesh, "empty", SharedBytes(format::write_mesh({})));
+    format::ModelDescription crowd{.meshes = {{.id = testing::id_of("empty")}}};
     crowd.nodes.assign(50'000, {.mesh = 0, .skin = 0});
     crowd.skins = {{.joints = std::vector<std::uint32_t>(1000), .inverse_bind_matrices = std::vector<glm::mat4>(1000)}};
     assets.put("crowd", crowd);
