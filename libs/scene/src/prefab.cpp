@@ -198,8 +198,9 @@ Result<> build(Prefab& prefab, const AnyHandle& source, std::string_view variant
     const PrefabSize size = sizes.of(source, store.building.size() - 1);
     if (const Result<> fits = check_size(source, size, sizes.bytes_to_build()); !fits) {
         // Mending any of them may make it fit.
-        for (const AnyHandle& inside : sizes.sources())
+        for (const AnyHandle& inside : sizes.sources()) {
             prefab.sources.push_back({.handle = inside, .bytes = bytes_of(inside)});
+        }
         return fits;
     }
     prefab.bytes = size.bytes;
