@@ -172,7 +172,8 @@ fs::path Session::new_scene_path() const {
 }
 
 std::string Session::doubt_of_names() const {
-    if (!document_ || document_->subject().kind != AssetKind::model || preview_.asset.empty()) return {};
+    if (!document_ || document_->subject().kind != AssetKind::model) return {};
+    if (!preview_.cook || preview_.asset.empty()) return {};
     const fs::path& folder = preview_.cook->source_folder;
     if (!cook::find_source_folder(folder).empty()) return {};
     return formatted(
