@@ -22,6 +22,9 @@ struct Options {
     std::string output;
     /// The usage in `settings` counts only if this is set.
     bool has_usage = false;
+    /// Nor does its `flip_green` unless this is.
+    bool has_flip_green = false;
+    bool has_alpha_cutoff = false;
     texture::TextureSettings settings;
     unsigned jobs = 0;
     bool json = false;
@@ -50,6 +53,8 @@ void add_choice(CLI::App& command, const std::string& name, const std::string& h
 
 texture::TextureSettings settings_for(const Options& options, const ktx::ImageInfo& image) {
     texture::TextureSettings settings = options.settings;
+    if (!options.has_flip_green) settings.flip_green = !options.wants_png() && texture::has_directx_name(options.input);
+    if (options.has_alpha_cutoff) settings.alpha = texture::AlphaUse::cutout;
     if (options.has_usage) {
         // A mask that is asked for stays one, even if the image is not grey.
         if (settings.usage == Usage::mask && !settings.format && !options.wants_png()) settings.format = Encoding::bc4;
@@ -91,9 +96,10 @@ Result<Converted> to_png(std::unique_ptr<ktx::RowReader> rows, texture::TextureS
                          Diagnostics& diagnostics) {
     if (settings.format) {
         GALLEY_TRY_ASSIGN(rows, cooked_rows(*rows, settings, diagnostics));
+        settings.flip_green = false;
     }
     // Cooking turns floats into bytes, and says what it clamps.
-    if (rows->info().is_float || settings.max_size != 0) {
+    if (rows->info().is_float || settings.max_size != 0 || settings.flip_green) {
         settings.format = Encoding::rgba8;
         GALLEY_TRY_ASSIGN(rows, cooked_rows(*rows, settings, diagnostics));
     }
@@ -108,6 +114,9 @@ Result<Converted> to_png(std::unique_ptr<ktx::RowReader> rows, texture::TextureS
 Result<Converted> convert(const interchange::ImageBytes& source, const Options& options, Diagnostics& diagnostics) {
     GALLEY_TRY_ASSIGN(auto rows, interchange::open_image(source, {}, diagnostics));
     const texture::TextureSettings settings = settings_for(options, rows->info());
+    if (options.settings.flip_green && settings.usage != Usage::normal) {
+        return fail(usage_code, "--flip-green is for normal maps; add --usage normal");
+    }
     if (options.wants_png()) return to_png(std::move(rows), settings, diagnostics);
     return to_ktx2(*rows, settings, diagnostics);
 }
@@ -115,6 +124,9 @@ Result<Converted> convert(const interchange::ImageBytes& source, const Options& 
 Result<Exit> run(const Options& options) {
     if (!options.wants_png() && extension_of(options.output) != ".ktx2") {
         return fail(usage_code, "the output must be named .ktx2 or .png, not {}", options.output);
+    }
+    if (options.has_alpha_cutoff && options.settings.alpha && options.settings.alpha != texture::AlphaUse::cutout) {
+        return fail(usage_code, "--alpha-cutoff is for --alpha cutout, not {}", to_string(*options.settings.alpha));
     }
     GALLEY_TRY(refuse_to_replace(options.input, options.output));
     GALLEY_TRY_ASSIGN(const auto source, interchange::ImageBytes::open(options.input));
@@ -164,8 +176,16 @@ Action texture_command(CLI::App& command) {
         ->check(CLI::Range(1, 255));
     add_choice<texture::AlphaUse>(command, "--alpha", "What alpha means (default: blended for color)",
                                   [&settings](texture::AlphaUse alpha) { settings.alpha = alpha; });
-    command.add_option("--alpha-cutoff", settings.alpha_cutoff, "The threshold of --alpha cutout (default: 0.5)")
-        ->check(CLI::Range(0.0, 1.0));
+    command.add_option("--alpha-cutoff", settings.alpha_cutoff, "The threshold of --alpha cutout, which it implies")
+        ->check(CLI::Range(0.0, 1.0))
+        ->each([options](const std::string&) { options->has_alpha_cutoff = true; });
+    command.add_flag_function(
+        "--flip-green,!--no-flip-green",
+        [options](std::int64_t count) {
+            options->settings.flip_green = count > 0;
+            options->has_flip_green = true;
+        },
+        "Turn a DirectX normal map into an OpenGL one (default: if its name has dx or DirectX)");
     command.add_option("--max-size", settings.max_size, "Halve the image until no side is larger");
     command.add_flag_callback("--no-mips", [&settings] { settings.mips = false; }, "Store only the top level");
     add_jobs_option(command, options->jobs);

@@ -5,6 +5,7 @@
 #include "galley/ktx/decode.hpp"
 #include "galley/testing/check.hpp"
 #include "galley/testing/folders.hpp"
+#include "galley/testing/image_files.hpp"
 #include "galley/testing/images.hpp"
 #include "galley/testing/process.hpp"
 
@@ -75,6 +76,46 @@ TEST_F(TextureCommand, BasisFilesAreWrittenAndRead) {
         EXPECT_NEAR(testing::psnr_db(image_in("web.png"), photo, 3), result["psnr_db"].get<double>(), 1e-6);
     }
     EXPECT_EQ(convert("photo.png", "web.ktx2", {"--format", "etc1s", "--etc1s-quality", "0"}).status, 2);
+}
+
+TEST_F(TextureCommand, ADirectXNormalMapIsFlippedAloneAndInACook) {
+    const Bytes map = testing::png_file(testing::solid_image(4, 4, {128, 200, 232, 255}));
+    const auto green_of = [&](const std::string& name, std::vector<std::string> options = {}) {
+        folder.write(name, map);
+        EXPECT_EQ(convert(name, "out.ktx2", std::move(options)).status, 0);
+        return image_in("out.ktx2").rgba[1];
+    };
+    EXPECT_EQ(green_of("art/rock_nor_dx.png"), 55);
+    EXPECT_EQ(green_of("art/rock_nor_dx.png", {"--no-flip-green"}), 200);
+    EXPECT_EQ(green_of("art/rock_N.png"), 200);
+    EXPECT_EQ(green_of("art/rock_N.png", {"--flip-green"}), 55);
+    EXPECT_EQ(convert("photo.png", "out.ktx2", {"--flip-green"}).status, 2);
+
+    const auto cook = [&] {
+        EXPECT_EQ(testing::run_galley({"cook", folder / "art", "-o", folder / "cooked"}).status, 0);
+    };
+    const auto is_flipped = [&](const char* name) {
+        return testing::run_galley({"inspect", folder / "cooked", name, "--json"}).out.contains("green-flipped");
+    };
+    cook();
+    EXPECT_TRUE(is_flipped("rock_nor_dx.png"));
+    EXPECT_FALSE(is_flipped("rock_N.png"));
+    folder.write("art/galley.toml", "[[rule]]\nmatch = '*_N.png'\nflip_green = true\n");
+    cook();
+    EXPECT_TRUE(is_flipped("rock_N.png"));
+}
+
+TEST_F(TextureCommand, ACutOffImpliesACutout) {
+    folder.write("leaf.png", testing::png_file(testing::noise_image(16, 16)));
+    ASSERT_EQ(convert("leaf.png", "a.ktx2", {"--alpha-cutoff", "0.3"}).status, 0);
+    ASSERT_EQ(convert("leaf.png", "b.ktx2", {"--alpha-cutoff", "0.3", "--alpha", "cutout"}).status, 0);
+    EXPECT_EQ(folder.read("a.ktx2"), folder.read("b.ktx2"));
+    EXPECT_EQ(convert("leaf.png", "c.ktx2", {"--alpha-cutoff", "0.3", "--alpha", "blended"}).status, 2);
+}
+
+TEST_F(TextureCommand, SixteenBitsAreNeverCalledExact) {
+    folder.write("height.png", testing::random_png({.color = 0, .depth = 16}, 4, 4));
+    EXPECT_TRUE(convert("height.png", "out.ktx2", {"--format", "rgba8"}).out.contains("58.9 dB"));
 }
 
 TEST_F(TextureCommand, AFailureNamesTheFileAndWritesNothing) {

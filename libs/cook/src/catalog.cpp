@@ -81,8 +81,8 @@ SettingOrigin usage_of(const Settings& settings, const Origin& origin) {
 }
 
 bool bears_on(std::string_view key, AssetKind kind) {
-    const bool texture =
-        std::ranges::contains(std::array{"usage", "format", "quality", "etc1s_quality", "mips", "max_size"}, key);
+    const bool texture = std::ranges::contains(
+        std::array{"usage", "format", "quality", "etc1s_quality", "flip_green", "mips", "max_size"}, key);
     const bool mesh = std::ranges::contains(std::array{"lods", "position_error_m", "uv_error"}, key);
     const bool clip = key == "clip_error_m";
     if (kind == AssetKind::model) return (texture && key != "usage") || mesh || clip;

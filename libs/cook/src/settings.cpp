@@ -50,6 +50,7 @@ constexpr std::array rule_keys = {
     key<AssetSettings, &AssetSettings::format>("format"),
     key<AssetSettings, &AssetSettings::quality>("quality"),
     key<AssetSettings, &AssetSettings::etc1s_quality>("etc1s_quality"),
+    key<AssetSettings, &AssetSettings::flip_green>("flip_green"),
     key<AssetSettings, &AssetSettings::mips>("mips"),
     key<AssetSettings, &AssetSettings::max_size>("max_size"),
     key<AssetSettings, &AssetSettings::lods>("lods"),

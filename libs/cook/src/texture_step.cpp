@@ -23,6 +23,12 @@ TextureSettings map_settings(const Kitchen& kitchen, const Source& model, const 
     return settings;
 }
 
+TextureSettings image_settings(const Kitchen& kitchen, const Source& image, const AssetSettings& rules, Usage usage) {
+    TextureSettings settings = texture_settings(kitchen, rules, usage);
+    if (!rules.flip_green) settings.flip_green = texture::has_directx_name(image.name);
+    return settings;
+}
+
 Ingredients ingredients_of(const Kitchen& kitchen, const Hash& content, const TextureSettings& settings) {
     return {.content = content, .settings = digest(settings), .version = kitchen.versions.texture};
 }
@@ -87,7 +93,7 @@ struct TextureJob {
                 return;
             }
             part->use.usage = texture::guess_usage(image->name, (*rows)->info()).usage;
-            settings = texture_settings(*kitchen, kitchen->settings.resolve(image->name), part->use.usage);
+            settings = image_settings(*kitchen, *image, kitchen->settings.resolve(image->name), part->use.usage);
             if (!claim()) return;
             if (kitchen->cache != nullptr) {
                 kitchen->submit({{.memory_bytes = file->held_bytes(), .work = *this, .part = part}});
@@ -134,7 +140,8 @@ TextureSettings texture_settings(const Kitchen& kitchen, const AssetSettings& ru
             .quality = rules.quality,
             .etc1s_quality = rules.etc1s_quality,
             .mips = rules.mips,
-            .max_size = rules.max_size};
+            .max_size = rules.max_size,
+            .flip_green = rules.flip_green.value_or(false)};
 }
 
 Extent image_extent(const Kitchen& kitchen, const SharedBytes& file) {
@@ -170,12 +177,17 @@ std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& 
                                          std::optional<Usage> usage_in_materials) {
     const AssetSettings rules = kitchen.settings.resolve(image.name);
     const std::optional<Usage> decided = rules.usage ? rules.usage : usage_in_materials;
-    const TextureSettings settings = texture_settings(kitchen, rules, decided.value_or(Usage::color));
+    const TextureSettings settings = image_settings(kitchen, image, rules, decided.value_or(Usage::color));
     Ingredients now = ingredients_of(kitchen, image.fingerprint.hash, settings);
     // A guess follows from the name and the content, so it is enough to record all that turns one into settings.
     if (!decided) {
-        now.settings =
-            Hasher().add(now.settings).add(kitchen.settings.target).add(rules.format.has_value()).finish().low;
+        now.settings = Hasher()
+                           .add(now.settings)
+                           .add(kitchen.settings.target)
+                           .add(rules.format.has_value())
+                           .add(settings.flip_green)
+                           .finish()
+                           .low;
         now.version ^= kitchen.versions.model;
     }
     UsageSource from = usage_in_materials ? UsageSource::material : UsageSource::guess;

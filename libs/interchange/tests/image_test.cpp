@@ -338,6 +338,8 @@ TEST(Ktx2, TheDescriptorSaysWhichColourSpaceItIs) {
     EXPECT_NEAR(decode_floats(file).rgba[0], 0.502, 1e-3);
     file[transfer] = std::byte{2};
     EXPECT_NEAR(decode_floats(file).rgba[0], 0.216, 1e-3);
+    EXPECT_TRUE(first_diagnostic(file).contains("16-bit"));
+    file = ktx2_file(testing::noise_image(1, 1));
     EXPECT_EQ(first_diagnostic(file), "");
     file[primaries] = std::byte{4};
     EXPECT_TRUE(first_diagnostic(file).contains("colour space was ignored"));

@@ -145,6 +145,9 @@ private:
         }
         if (recipe_.encodes_to_srgb()) encode_to_srgb(view_as<std::uint32_t>(texels));
         survey.include(condition_bytes(view_as<std::uint32_t>(texels), recipe_.conditioning));
+        if (recipe_.flips_green()) {
+            for (std::uint32_t& texel : view_as<std::uint32_t>(texels)) texel ^= 0xFF00;
+        }
         if (to == Storage::normal_bytes) survey.include(condition_normals(view_as<std::uint32_t>(texels)));
         return survey;
     }

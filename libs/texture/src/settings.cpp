@@ -46,7 +46,7 @@ void add_optional(Hasher& hasher, const std::optional<T>& value) {
 // The lists have a space on both sides of every word.
 
 constexpr std::array<std::pair<Usage, std::string_view>, 3> usage_words{{
-    {Usage::normal, " normal normals normalmap nor norm nrm nrml "},
+    {Usage::normal, " normal normals normalmap nor norm nrm nrml n "},
     {Usage::data,
      " data orm arm rma mra mrao metallicroughness metalroughness roughnessmetallic occlusionroughnessmetallic "
      "metallicsmoothness maskmap flowmap "},
@@ -56,7 +56,7 @@ constexpr std::array<std::pair<Usage, std::string_view>, 3> usage_words{{
 }};
 
 /// These follow the word that names a map.
-constexpr std::string_view tag_words = " gl dx ogl opengl directx map tex texture png jpg ";
+constexpr std::string_view tag_words = " gl dx ogl opengl directx v ver final map tex texture png jpg ";
 
 bool is_listed(std::string_view list, const std::string& word) {
     return list.contains(' ' + word + ' ');
@@ -90,15 +90,32 @@ std::vector<std::string> split_words(std::string_view stem) {
     return words;
 }
 
-std::optional<UsageGuess> guess_from_words(std::string_view file_name) {
-    const std::string_view name = file_name.substr(file_name.find_last_of("/\\") + 1);
-    std::vector<std::string> words = split_words(name.substr(0, name.rfind('.')));
-    std::string tag;
-    while (!words.empty() && (is_digit(words.back().front()) || is_listed(tag_words, words.back()))) {
-        tag = std::move(words.back());
-        words.pop_back();
+/// A file's stem.
+struct Name {
+    std::vector<std::string> words;
+    /// The tags and numbers that follow the words, the last one first.
+    std::vector<std::string> tags;
+};
+
+Name split_name(std::string_view file_name) {
+    const std::string_view leaf = file_name.substr(file_name.find_last_of("/\\") + 1);
+    Name name{.words = split_words(leaf.substr(0, leaf.rfind('.'))), .tags = {}};
+    while (!name.words.empty()) {
+        const std::string& last = name.words.back();
+        // Capitals cut OpenGL and DirectX in two.
+        const std::string joined = name.words.size() > 1 ? name.words[name.words.size() - 2] + last : "";
+        const bool is_pair = joined == "opengl" || joined == "directx";
+        if (!is_pair && !is_digit(last.front()) && !is_listed(tag_words, last)) break;
+        name.tags.push_back(is_pair ? joined : last);
+        name.words.resize(name.words.size() - (is_pair ? 2 : 1));
     }
-    if (words.empty()) return std::nullopt;
+    return name;
+}
+
+std::optional<UsageGuess> guess_from_words(std::string_view file_name) {
+    const auto [words, tags] = split_name(file_name);
+    const std::string tag = tags.empty() ? "" : tags.back();
+    if (words.empty() || (words.size() == 1 && words.front().size() == 1)) return std::nullopt;
     const std::string& last = words.back();
     const auto decided = [](Usage usage, const std::string& word) {
         return UsageGuess{.usage = usage, .reason = formatted("the word \"{}\" in its name", word)};
@@ -122,6 +139,7 @@ void hash_into(Hasher& hasher, const TextureSettings& settings) {
     if (settings.format == Encoding::etc1s) hasher.add(settings.etc1s_quality);
     add_optional(hasher, settings.usage == Usage::mask ? settings.channel : std::nullopt);
     add_optional(hasher, settings.alpha);
+    hasher.add(settings.flip_green && settings.usage == Usage::normal);
     if (settings.alpha == AlphaUse::cutout) hasher.add(settings.alpha_cutoff);
 }
 
@@ -178,6 +196,12 @@ UsageGuess guess_usage(std::string_view file_name, const ktx::ImageInfo& image) 
     if (image.is_float) return {.usage = Usage::hdr, .reason = "its floating-point texels"};
     if (image.transfer == ktx::Transfer::linear) return {.usage = Usage::data, .reason = "its linear format"};
     return {};
+}
+
+bool has_directx_name(std::string_view file_name) {
+    const std::vector<std::string> tags = split_name(file_name).tags;
+    return (std::ranges::contains(tags, "dx") || std::ranges::contains(tags, "directx")) &&
+           guess_usage(file_name).usage == Usage::normal && extension_of(file_name) != ".ktx2";
 }
 
 }  // namespace galley::texture

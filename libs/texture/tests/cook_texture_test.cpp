@@ -478,6 +478,11 @@ TEST(Settings, TheLastWordOfANameGivesTheUsage) {
              {"Bricks076_2K-JPG_NormalGL.jpg", normal},
              {"rock-NRM.1001.exr", normal},
              {"normal map.png", normal},
+             {"Rock_Normal_OpenGL.png", normal},
+             {"Rock_Normal_DirectX.png", normal},
+             {"T_Rock_N.tga", normal},
+             {"rock_normal_v2.png", normal},
+             {"n.png", color},
              {"T_Crate_ORM.TGA", data},
              {"chair_01_arm_1k.jpg", data},
              {"Bottle_occlusionRoughnessMetallic.png", data},
@@ -493,6 +498,12 @@ TEST(Settings, TheLastWordOfANameGivesTheUsage) {
              {"01.png", color},
          }) {
         EXPECT_EQ(guess_usage(name).usage, usage) << name;
+    }
+    for (const char* name : {"r_nor_dx_2k.png", "Rock_Normal_DirectX.png", "Bricks_2K-JPG_NormalDX.jpg"}) {
+        EXPECT_TRUE(has_directx_name(name)) << name;
+    }
+    for (const char* name : {"r_nor_gl.png", "logo_dx.png", "dx_normal.png", "r_nor_dx.ktx2"}) {
+        EXPECT_FALSE(has_directx_name(name)) << name;
     }
     EXPECT_EQ(guess_usage("rock_nrm.png").reason, "the word \"nrm\" in its name");
     EXPECT_EQ(guess_usage("sky.png", {.is_float = true}).usage, hdr);

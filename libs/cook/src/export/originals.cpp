@@ -8,6 +8,7 @@
 #include "galley/cook/export_codes.hpp"
 #include "galley/core/codes.hpp"
 #include "galley/interchange/glb.hpp"
+#include "galley/texture/codes.hpp"
 #include "output_folder.hpp"
 #include "sources.hpp"
 
@@ -113,6 +114,10 @@ std::vector<Result<Original>> Originals::images_of(std::span<const format::Manif
 
     const auto image_of = [&](const Origin* origin) -> Result<Original> {
         if (origin == nullptr) return fail(codes::export_from_cooked, "there is no record of its source");
+        const Product& product = *find_sorted(state_.products, origin->part->key, &Product::key);
+        if (std::ranges::contains(product.diagnostics, galley::codes::texture_green_flipped, &Diagnostic::code)) {
+            return fail(codes::export_from_cooked, "the source's green points the other way");
+        }
         const auto image = images.find(origin->part->ingredients.content);
         if (image == images.end()) {
             return fail(codes::export_from_cooked, "{} has changed or gone since the cook", *origin->path);

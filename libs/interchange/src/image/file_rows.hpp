@@ -29,6 +29,9 @@ public:
     void rewind() final { next_row_ = 0; }
 
 protected:
+    /// For a file with 16 bits a channel.
+    void report_rounding(Diagnostics& diagnostics);
+
     FileWindow file_;
     ktx::ImageInfo info_;
 

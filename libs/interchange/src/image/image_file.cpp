@@ -89,6 +89,12 @@ Result<> FileRows::read(std::span<std::byte> rows) try {
                 info_.height);
 }
 
+void FileRows::report_rounding(Diagnostics& diagnostics) {
+    info_.is_rounded = true;
+    note(diagnostics, codes::image_converted,
+         "16-bit channels were rounded to 8 bits; if a height map needs them all, store it with raw = true");
+}
+
 std::unexpected<Error> truncated_image(std::string_view format) {
     return fail(codes::image_truncated, "the {} file is truncated; save or fetch it again", format);
 }

@@ -70,6 +70,10 @@ public:
                  .transfer = ktx::is_srgb(layout.format) ? ktx::Transfer::srgb : metadata.transfer,
                  .decoder_bytes = source_->level_offsets.empty() ? layout.total_bytes() + unread_bytes : 0,
                  .levels = layout.levels};
+        const ktx::FormatInfo& format = source_->format;
+        if (!info_.is_float && format.block_side == 1 && format.block_bytes > format.channels) {
+            report_rounding(diagnostics);
+        }
         return check_metadata(diagnostics);
     }
 

@@ -66,7 +66,7 @@ public:
             GALLEY_TRY(read_chunk(chunk, diagnostics));
         }
         if (color_ == PngColor::palette && !has_palette_) return damaged_image("PNG", "it has no palette");
-        if (depth_ == 16) note(diagnostics, codes::image_converted, "16-bit channels were rounded to 8 bits");
+        if (depth_ == 16) report_rounding(diagnostics);
         info_.decoder_bytes = info_.row_bytes() * PngBand::rows * (interlaced_ ? 10 : 4);
         return {};
     }

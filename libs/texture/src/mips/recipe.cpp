@@ -86,6 +86,12 @@ void report_lost_channels(const Recipe& recipe, const Survey& survey, Diagnostic
     }
 }
 
+std::string_view remedy_for_clamping(const Recipe& recipe) {
+    if (is_hdr(recipe.encoding)) return "repair or darken the image";
+    return recipe.settings.usage == Usage::hdr ? "8 bits a channel hold no more, so keep it as bc6h or rgb9e5 in KTX2"
+                                               : "cook the image as hdr";
+}
+
 void report_color_space(const Recipe& recipe, Diagnostics& diagnostics) {
     const Usage usage = recipe.settings.usage;
     if (recipe.encodes_to_srgb()) {
@@ -186,8 +192,7 @@ void Recipe::report(const Survey& survey, Diagnostics& diagnostics) const {
     if (survey.clamped != 0) {
         warn(diagnostics, codes::texture_clamped,
              "{} of {} texels were negative, above {} or not a number, and were clamped; {}", survey.clamped,
-             texel_count, conditioning.ceiling,
-             is_hdr(encoding) ? "repair or darken the image" : "cook the image as hdr");
+             texel_count, conditioning.ceiling, remedy_for_clamping(*this));
     }
     // Compression rings at the edges of a good map too, so a few do not count.
     if (stored_channels == 2 && survey.facing_inward > texel_count / 100) {
@@ -195,6 +200,9 @@ void Recipe::report(const Survey& survey, Diagnostics& diagnostics) const {
              "{} of {} normals point into the surface, and {} turns them outward; if this is an object-space map, "
              "cook it as data",
              survey.facing_inward, texel_count, to_string(encoding));
+    }
+    if (flips_green()) {
+        note(diagnostics, codes::texture_green_flipped, "green was flipped, from DirectX's convention to glTF's");
     }
     if (survey.renormalized != 0) {
         note(diagnostics, codes::texture_renormalized, "{} of {} normals were scaled to unit length",
@@ -211,7 +219,9 @@ double Recipe::psnr_db(const Survey& survey, std::uint64_t squared_error) const 
     const int channels = std::min(stored_channels, stores_alpha ? 4 : 3);
     const double peak = is_hdr(encoding) ? max_half_bits : 255;
     const double values = static_cast<double>(layout.width) * layout.height * layout.images() * channels;
-    return 10 * std::log10(peak * peak * values / static_cast<double>(squared_error));
+    // Rounding to a whole number leaves a mean squared error of a twelfth.
+    const double rounding = source.is_rounded && !is_hdr(encoding) ? values / 12 : 0;
+    return 10 * std::log10(peak * peak * values / (static_cast<double>(squared_error) + rounding));
 }
 
 }  // namespace galley::texture

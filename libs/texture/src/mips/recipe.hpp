@@ -29,6 +29,8 @@ struct Recipe {
         return source_storage == Storage::linear_bytes && texels.storage == Storage::srgb_bytes;
     }
 
+    [[nodiscard]] bool flips_green() const { return settings.flip_green && texels.storage == Storage::normal_bytes; }
+
     /// The levels that are made, counting from the source's own size.
     [[nodiscard]] std::uint32_t level_count() const { return skipped_levels + layout.levels; }
 

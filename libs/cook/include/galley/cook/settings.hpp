@@ -35,6 +35,8 @@ struct AssetSettings {
     std::optional<texture::Encoding> format{};
     texture::Quality quality = texture::TextureSettings{}.quality;
     std::uint8_t etc1s_quality = texture::TextureSettings{}.etc1s_quality;
+    /// Of a normal map. Unset, only an image that is an asset of its own is flipped, if its name asks for that.
+    std::optional<bool> flip_green{};
     bool mips = texture::TextureSettings{}.mips;
     std::uint32_t max_size = texture::TextureSettings{}.max_size;
 

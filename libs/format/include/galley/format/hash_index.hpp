@@ -39,8 +39,9 @@ public:
         if (cells_[gap].item == None) return;
         // A search ends at the first empty cell, so the gap is filled by any later item that has passed over it.
         for (std::size_t at = next(gap); cells_[at].item != None; at = next(at)) {
-            if (wrapped(at - home_of(cells_[at].hash)) >= wrapped(at - gap))
+            if (wrapped(at - home_of(cells_[at].hash)) >= wrapped(at - gap)) {
                 cells_[std::exchange(gap, at)] = cells_[at];
+            }
         }
         cells_[gap] = {};
         --size_;

@@ -59,6 +59,8 @@ struct ImageInfo {
     std::uint64_t decoder_bytes = 0;
     /// Above 1 if the source has mips of its own, which RowReader::mip reads.
     std::uint32_t levels = 1;
+    /// The source has 16 bits a channel, which the reader rounds to bytes.
+    bool is_rounded = false;
 
     [[nodiscard]] std::uint32_t images() const { return std::max(layers, 1u) * faces; }
     [[nodiscard]] std::size_t row_bytes() const { return std::size_t{width} * (is_float ? 16 : 4); }

@@ -15,6 +15,8 @@ inline constexpr std::string_view texture_not_tangent_space = "texture.not-tange
 inline constexpr std::string_view texture_color_space = "texture.color-space";
 /// A note: normals that were not of unit length were made so.
 inline constexpr std::string_view texture_renormalized = "texture.renormalized";
+/// A note: a normal map's green was turned from DirectX's convention to glTF's.
+inline constexpr std::string_view texture_green_flipped = "texture.green-flipped";
 /// A note: a mask was not grey, so it was cooked as data.
 inline constexpr std::string_view texture_not_grey = "texture.not-grey";
 /// A note: the image was halved to fit the largest size.

@@ -72,6 +72,8 @@ struct TextureSettings {
     std::optional<AlphaUse> alpha{};
     /// For a cutout: a texel shows if its alpha is at least this.
     float alpha_cutoff = 0.5f;
+    /// For a normal map whose green points down, as in DirectX. Cooked ones have it pointing up, as in glTF and OpenGL.
+    bool flip_green = false;
 
     friend bool operator==(const TextureSettings&, const TextureSettings&) = default;
 };
@@ -107,5 +109,9 @@ struct UsageGuess {
 
 /// The same, where the image's header may overrule the extension: floats are HDR, and a linear KTX2 file is data.
 [[nodiscard]] UsageGuess guess_usage(std::string_view file_name, const ktx::ImageInfo& image);
+
+/// Whether a file is named as a normal map whose green points down: `rock_nor_dx_2k.png`, `Rock_Normal_DirectX.png`.
+/// Never for KTX2, since a cooked file may have kept its source's name.
+[[nodiscard]] bool has_directx_name(std::string_view file_name);
 
 }  // namespace galley::texture
