@@ -60,8 +60,9 @@ HWY_INLINE void store_in_image_order(const Bc4Block& blocks, std::byte* out) {
     const hn::ScalableTag<std::uint64_t> wide;
     static constexpr auto lanes = [] {
         std::array<std::uint64_t, lane_count / 2> of_block{};
-        for (std::size_t lane = 0; lane < of_block.size(); ++lane)
+        for (std::size_t lane = 0; lane < of_block.size(); ++lane) {
             of_block[lane % 2 * (lane_count / 4) + lane / 2] = lane;
+        }
         return of_block;
     }();
     const auto store = [&](Bits half, std::byte* to) HWY_ATTR {

@@ -61,8 +61,9 @@ Bytes zstd_frames(std::span<const std::byte> bytes, Quality quality) {
         if (ZSTD_isError(sizes[i]) != 0) throw std::bad_alloc();
     });
     std::size_t end = 0;
-    for (std::size_t i = 0; i < sizes.size(); end += sizes[i++])
+    for (std::size_t i = 0; i < sizes.size(); end += sizes[i++]) {
         std::memmove(&frames[end], &frames[i * room], sizes[i]);
+    }
     frames.resize(end);
     return frames;
 }

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cassert>
-#include <functional>
 #include <utility>
 
 #include "galley/interchange/image_codes.hpp"
@@ -70,7 +69,8 @@ Result<> append_rows(Bytes& file, ktx::RowReader& rows, std::uint32_t height) {
     DataChunks chunks(file);
     for (std::uint32_t y = 0; y < height; ++y) {
         GALLEY_TRY(rows.read(std::as_writable_bytes(std::span(row))));
-        std::ranges::transform(row, above, stored.begin() + 1, std::minus<std::uint8_t>());
+        std::ranges::transform(row, above, stored.begin() + 1,
+                               [](int value, int over) { return static_cast<std::uint8_t>(value - over); });
         chunks.add(stored, y + 1 == height);
         std::swap(row, above);
     }

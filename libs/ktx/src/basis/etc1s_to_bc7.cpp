@@ -203,8 +203,9 @@ struct Steps {
     /// The mean squared error that the steps' spacing makes.
     [[nodiscard]] HWY_INLINE Real error(const Places& places, const Four& shares) const {
         Four squares;
-        for (std::size_t s = 0; s < 4; ++s)
+        for (std::size_t s = 0; s < 4; ++s) {
             squares[s] = (places.along[s] - weights[s]) * (places.along[s] - weights[s]);
+        }
         return dot(shares, squares) * places.extent * places.extent;
     }
 

@@ -117,10 +117,10 @@ private:
     void make_transcodable(const Band& band, std::size_t index) {
         const Groups groups(band, index, coding_, cutoff_);
         if (groups.survives_transcoding(current(band, index))) return;
-        const auto best = std::ranges::min_element(greys_, {}, [&](const Greys& greys) {
+        const Greys& best = *std::ranges::min_element(greys_, {}, [&](const Greys& greys) {
             return groups.survives_transcoding(greys) ? groups.error(greys) : std::numeric_limits<int>::max();
         });
-        coding_.blocks[band.first + index].endpoint = static_cast<std::uint16_t>(first_grey_ + (best - greys_.begin()));
+        coding_.blocks[band.first + index].endpoint = static_cast<std::uint16_t>(first_grey_ + (&best - greys_.data()));
     }
 
     /// The cheapest first. `sign` is that of the slice's excess.
