@@ -132,8 +132,9 @@ bool read_fbx_records(const SharedBytes& file) {
     const classic::FbxFile fbx(as_text(file));
     std::vector<double> weights;
     for (const classic::FbxObject* const model : fbx.root().inputs_of("Model")) {
-        for (const auto& channel : classic::blend_channels_of(*model))
+        for (const auto& channel : classic::blend_channels_of(*model)) {
             channel.add_weights(channel.rest_percent(), weights);
+        }
     }
     for (const classic::FbxObject* const stack : fbx.stacks()) {
         const classic::FbxTake take = classic::FbxTake::read(*stack, fbx).value_or(classic::FbxTake());

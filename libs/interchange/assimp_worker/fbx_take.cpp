@@ -88,8 +88,9 @@ Result<> add_layer(const FbxObject& layer, std::span<const FbxObject* const> all
 void span_all_keys(FbxTake& take) {
     std::vector<double> ends_s;
     for (const auto& [target, track] : take.tracks) {
-        for (const FbxCurve* const curve : track.curves())
+        for (const FbxCurve* const curve : track.curves()) {
             ends_s.insert(ends_s.end(), {curve->start_s(), curve->end_s()});
+        }
     }
     take.start_s = ends_s.empty() ? 0 : std::ranges::min(ends_s);
     take.stop_s = ends_s.empty() ? 0 : std::ranges::max(ends_s);

@@ -170,8 +170,9 @@ private:
 
     void await_models(const FbxObject* parent) {
         if (parent == nullptr) return;
-        for (const FbxObject* const model : parent->inputs_of("Model"))
+        for (const FbxObject* const model : parent->inputs_of("Model")) {
             awaited_.emplace(std::pair(parent, model->name), model);
+        }
     }
 
     /// Assimp leaves out of a chain what does nothing at rest, though a clip may move it.

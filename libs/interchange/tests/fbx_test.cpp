@@ -115,8 +115,9 @@ protected:
     void expect_curve(const std::vector<Key>& keys, const std::vector<glm::vec2>& points, std::string_view more = {}) {
         animate(add_clip("Slide", 0, 4), prop, "Lcl Translation", "d|X", keys, more);
         const KeyframeChannel channel = must(load_fbx()).clips.back().channels.at(0);
-        for (const glm::vec2& point : points)
+        for (const glm::vec2& point : points) {
             EXPECT_NEAR(100 * value_at(channel, point.x)[0], point.y, 0.01) << point.x;
+        }
         EXPECT_FALSE(reported(codes::model_approximated, ""));
     }
 

@@ -19,8 +19,9 @@ using Counts = std::array<std::int64_t, 3>;
 std::string keyword_of(Words& words) {
     constexpr std::size_t longest = 32;
     std::string keyword(words.next().substr(0, longest));
-    for (char& letter : keyword)
+    for (char& letter : keyword) {
         letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    }
     return keyword;
 }
 

@@ -100,8 +100,9 @@ public:
         for (std::size_t set = 0; set < width / 4; ++set) {
             const auto add_set = [&](std::string_view name, std::span<const std::uint16_t> all, bool normalized) {
                 std::vector<std::uint16_t> quads(4 * vertex_count_);
-                for (std::size_t i = 0; i < vertex_count_; ++i)
+                for (std::size_t i = 0; i < vertex_count_; ++i) {
                     std::copy_n(&all[i * width + 4 * set], 4, &quads[4 * i]);
+                }
                 list_.push_back({.name = formatted("{}_{}", name, set),
                                  .accessor = encode_shorts(std::move(quads), normalized, profile_)});
             };
