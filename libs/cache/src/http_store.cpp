@@ -94,9 +94,10 @@ Result<Server> server_for(const CacheOptions& options) {
 /// The reason that S3 gives, if it is a known one. The rest of its answer may repeat a credential.
 std::string_view s3_reason(const Response& response) {
     constexpr auto known = std::to_array<std::string_view>(
-        {"AccessDenied", "AuthorizationHeaderMalformed", "EntityTooLarge", "ExpiredToken", "InvalidAccessKeyId",
-         "InvalidToken", "NoSuchBucket", "PermanentRedirect", "QuotaExceeded", "RequestTimeTooSkewed", "RequestTimeout",
-         "SignatureDoesNotMatch", "SlowDown"});
+        {"AccessDenied", "AuthorizationHeaderMalformed", "EntityTooLarge", "ExpiredToken",
+         "IllegalLocationConstraintException", "InvalidAccessKeyId", "InvalidObjectState", "InvalidToken",
+         "NoSuchBucket", "OperationAborted", "PermanentRedirect", "QuotaExceeded", "RequestTimeTooSkewed",
+         "RequestTimeout", "SignatureDoesNotMatch", "SlowDown", "TokenRefreshRequired"});
     const auto* const found = std::ranges::find_if(
         known, [&](std::string_view reason) { return response.text.contains(formatted("<Code>{}</Code>", reason)); });
     return found == known.end() ? "" : *found;
@@ -107,11 +108,13 @@ bool is_redirect(long status) {
 }
 
 bool is_passing(const Response& response) {
-    return std::ranges::contains(std::array{408, 429, 500, 502, 503, 504}, response.status) ||
-           s3_reason(response) == "RequestTimeout";
+    // 423 and OperationAborted are what two cooks may get that upload one entry at once.
+    const std::string_view reason = s3_reason(response);
+    return std::ranges::contains(std::array{408, 423, 429, 500, 502, 503, 504}, response.status) ||
+           reason == "RequestTimeout" || reason == "OperationAborted";
 }
 
-std::unexpected<Error> refusal(Method method, const Response& response) {
+std::unexpected<Error> refusal(Method method, const Response& response, bool is_bucket) {
     const long status = response.status;
     const std::string_view reason = s3_reason(response);
     const auto say = [&](std::string_view code, std::string_view remedy) {
@@ -122,15 +125,17 @@ std::unexpected<Error> refusal(Method method, const Response& response) {
     if (status == 413 || reason == "EntityTooLarge") {
         return say(codes::too_large, "; raise its limit on a body's size, which in nginx is client_max_body_size");
     }
-    if (reason == "PermanentRedirect" || reason == "AuthorizationHeaderMalformed") {
+    if (reason == "PermanentRedirect" || reason == "AuthorizationHeaderMalformed" ||
+        reason == "IllegalLocationConstraintException") {
         return say(codes::unavailable, "; give the bucket's own region");
     }
-    if (status == 401 || status == 403 || reason.ends_with("Token")) {
+    if (reason == "RequestTimeTooSkewed") return say(codes::denied, "; set this machine's clock");
+    if (status == 401 || status == 403 || reason.contains("Token")) {
         return say(codes::denied, "; check the credentials and what they allow");
     }
     if (is_redirect(status)) return say(codes::unavailable, ", a redirect that is not followed; name its target");
     if (method == Method::put && status == 405) return say(codes::denied, "; allow PUT, or use it read-only");
-    if (method == Method::put && reason.empty() && (status == 404 || status == 409 || status == 500)) {
+    if (method == Method::put && !is_bucket && (status == 404 || status == 409 || status == 500)) {
         return say(codes::unavailable, "; a PUT must make its folders, which in nginx is create_full_put_path");
     }
     return say(codes::unavailable, "");
@@ -197,7 +202,7 @@ public:
         if (is_missing(response)) return std::nullopt;
         // To one who may read a bucket but not list it, S3 says this of a key that is not there.
         if (is_bucket_ && s3_reason(response) == "AccessDenied") return Body{.hidden = true};
-        return refusal(Method::get, response);
+        return refusal(Method::get, response, is_bucket_);
     }
 
     // An answer to HEAD has no body to give a reason in. Whatever is wrong, the upload that follows will say.
@@ -209,13 +214,16 @@ public:
     Result<> put(const Hash& key, std::span<const std::byte> head, std::span<const std::byte> payload) override {
         GALLEY_TRY_ASSIGN(const Response response,
                           send(key, {.method = Method::put, .head = head, .payload = payload}));
-        if (response.status / 100 != 2) return refusal(Method::put, response);
+        if (response.status / 100 != 2) return refusal(Method::put, response, is_bucket_);
         return {};
     }
 
 private:
+    /// An entry that a lifecycle rule has archived cannot be read either, and an upload replaces it.
     static bool is_missing(const Response& response) {
-        return (response.status == 404 || response.status == 410) && s3_reason(response) != "NoSuchBucket";
+        const std::string_view reason = s3_reason(response);
+        return ((response.status == 404 || response.status == 410) && reason != "NoSuchBucket") ||
+               reason == "InvalidObjectState";
     }
 
     /// Tries again after a failure that may pass. `restart` is called before each further try.

@@ -242,5 +242,35 @@ TEST_F(HttpCache, TellsABucketThatHidesMissesFromOneThatRefuses) {
     EXPECT_FALSE(expired.error().message.contains("SESSION"));
 }
 
+TEST_F(HttpCache, NamesTheRemedyForABucketsError) {
+    use_bucket();
+    answer("GET", s3_error(400, "IllegalLocationConstraintException"));
+    EXPECT_TRUE(failed_with(try_both(), codes::unavailable, "region"));
+    answer("GET", s3_error(400, "TokenRefreshRequired"));
+    EXPECT_TRUE(failed_with(try_both(), codes::denied, "credentials"));
+    answer("GET", s3_error(403, "RequestTimeTooSkewed"));
+    EXPECT_TRUE(failed_with(try_both(), codes::denied, "clock"));
+    answer("PUT", s3_error(409, "InvalidBucketState"));
+    const Result<> refused = try_both();
+    ASSERT_TRUE(failed_with(refused, codes::unavailable, "409"));
+    EXPECT_FALSE(refused.error().message.contains("nginx"));
+}
+
+TEST_F(HttpCache, TakesAnArchivedEntryForAMiss) {
+    use_bucket();
+    answer("GET", s3_error(403, "InvalidObjectState"));
+    EXPECT_TRUE(try_both());
+}
+
+TEST_F(HttpCache, UploadsAgainAfterAClashWithAnotherUpload) {
+    use_bucket();
+    for (const WebReply& clash : {s3_error(409, "OperationAborted"), WebReply{.status = 423}}) {
+        server.meddle([clash, clashed = false](const WebRequest& request, WebReply& reply) mutable {
+            if (request.method == "PUT" && !std::exchange(clashed, true)) reply = clash;
+        });
+        EXPECT_TRUE(try_both());
+    }
+}
+
 }  // namespace
 }  // namespace galley::cache
