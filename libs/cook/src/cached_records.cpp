@@ -59,8 +59,9 @@ std::optional<Product> read_product(std::span<const std::byte> record, AssetKind
     std::optional<Product> product = unarchived<Product>(record);
     if (!product || product->key != key || product->output.kind != kind) return std::nullopt;
     if (is_stored_as_it_is(kind) && key_of(kind, {.content = product->output.hash}) != key) return std::nullopt;
-    if (!are_sound(product->diagnostics) || !std::ranges::all_of(product->references, is_sound_reference))
+    if (!are_sound(product->diagnostics) || !std::ranges::all_of(product->references, is_sound_reference)) {
         return std::nullopt;
+    }
     return product;
 }
 

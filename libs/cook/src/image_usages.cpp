@@ -48,8 +48,9 @@ Usages usages_in_scenes(std::span<const Source> sources, const Products& product
     const std::vector<const Reference*> maps = maps_in_scenes(sources, products);
     if (maps.empty()) return {};
     std::unordered_map<AssetId, const Source*> by_id;
-    for (const Reference* const map : maps)
+    for (const Reference* const map : maps) {
         by_id.insert({{map->id, nullptr}, {AssetId::from_name(map->name), nullptr}});
+    }
     for (const Source& source : sources) {
         if (const auto wanted = by_id.find(source.id); wanted != by_id.end()) wanted->second = &source;
     }
@@ -63,11 +64,7 @@ Usages usages_in_scenes(std::span<const Source> sources, const Products& product
     Usages usages;
     for (const Reference* const map : maps) {
         const Source* const image = format::find_cooked({.id = map->id, .name = map->name}, find);
-        if (image == nullptr) continue;
-        // A colour slot takes an HDR image as it is.
-        const Usage usage = map->usages.front();
-        const bool stays_hdr = usage == Usage::color && texture::guess_usage(image->name).usage == Usage::hdr;
-        add(usages, image->path, stays_hdr ? Usage::hdr : usage);
+        if (image != nullptr) add(usages, image->path, map->usages.front());
     }
     return usages;
 }
@@ -75,14 +72,20 @@ Usages usages_in_scenes(std::span<const Source> sources, const Products& product
 }  // namespace
 
 void assign_usages(std::span<Source> sources, const Products& products) {
+    const Usages in_models = usages_in_models(sources);
+    const Usages in_scenes = usages_in_scenes(sources, products);
     // A model has textures of its own, but a scene has only the loose image, so its need comes first.
-    Usages usages = usages_in_models(sources);
-    for (const auto& [path, usage] : usages_in_scenes(sources, products)) usages[path] = usage;
+    const auto need_of = [&](std::string_view path) -> std::optional<ImageNeed> {
+        if (const auto used = in_scenes.find(path); used != in_scenes.end()) {
+            return ImageNeed{.usage = used->second, .keeps_floats = used->second == Usage::color};
+        }
+        if (const auto used = in_models.find(path); used != in_models.end()) return ImageNeed{.usage = used->second};
+        return std::nullopt;
+    };
     tbb::parallel_for_each(sources, [&](Source& source) {
         if (source.kind != AssetKind::texture || (source.error && source.failed_at == Stage::finding)) return;
-        const auto used = usages.find(source.path);
-        const auto usage = used == usages.end() ? std::nullopt : std::optional(used->second);
-        if (std::exchange(source.usage_in_materials, usage) == usage) return;
+        const std::optional<ImageNeed> need = need_of(source.path);
+        if (std::exchange(source.need, need) == need) return;
         source.settled = false;
         source.error.reset();
     });

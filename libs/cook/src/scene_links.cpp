@@ -7,6 +7,7 @@
 
 #include "galley/format/scene.hpp"
 #include "galley/scene/codes.hpp"
+#include "galley/texture/codes.hpp"
 
 namespace galley::cook {
 namespace {
@@ -63,16 +64,23 @@ void fail_cycles(std::span<Linked> scenes, const AssetList& assets) {
     }
 }
 
-/// Whether a slot that needs one usage reads a texture of another rightly. A mask has only red, which may be what it
-/// reads.
+/// Whether a slot that needs one usage reads a texture of another rightly.
 bool serves(texture::Usage cooked, texture::Usage needed) {
     using enum texture::Usage;
-    return cooked == needed || (cooked == hdr && needed == color) || (cooked == mask && needed == data) ||
-           (cooked == data && needed == normal);
+    return cooked == needed || (cooked == hdr && needed == color) ||
+           (cooked == data && (needed == normal || needed == mask));
 }
 
-void check_usages(Linked& scene, const Reference& reference, texture::Usage cooked) {
+/// A mask that is not grey keeps all its channels.
+texture::Usage cooked_usage(const Asset& asset) {
+    const bool became_data =
+        std::ranges::contains(asset.product->diagnostics, galley::codes::texture_not_grey, &Diagnostic::code);
+    return became_data ? texture::Usage::data : asset.part->use.usage;
+}
+
+void check_usages(Linked& scene, const Reference& reference, const Asset& asset) {
     for (const texture::Usage needed : reference.usages) {
+        const texture::Usage cooked = cooked_usage(asset);
         if (serves(cooked, needed)) continue;
         warn(scene.diagnostics, codes::wrong_usage,
              "a material reads '{}' as {}, but it is cooked as {}, for a rule or for another material; give each use "
@@ -87,7 +95,7 @@ std::vector<AssetId> assets_used(Linked& scene, const AssetList& assets) {
         const Asset* const asset = find(assets, reference);
         if (asset && asset->kind == reference.kind) {
             uses.push_back(asset->id);
-            check_usages(scene, reference, asset->part->use.usage);
+            check_usages(scene, reference, *asset);
         } else if (asset || !reference.has_recipe) {
             warn(scene.diagnostics, codes::missing_reference, "the {} '{}' {}; the reference stays",
                  to_string(reference.kind), reference.name,

@@ -14,20 +14,23 @@ namespace galley::cook {
 namespace fs = std::filesystem;
 namespace {
 
-texture::Usage usage_for(MapContent content) {
-    if (content == MapContent::color) return texture::Usage::color;
-    return content == MapContent::normal ? texture::Usage::normal : texture::Usage::data;
+/// A mask has only red, so it does for a scalar that is read from there.
+texture::Usage usage_for(const MapSlotInfo& slot, const format::Value& map) {
+    if (slot.content == MapContent::color) return texture::Usage::color;
+    if (slot.content == MapContent::normal) return texture::Usage::normal;
+    const bool reads_red = slot.channel == 0 || map.find("in_red").transform(&format::Value::boolean).value_or(false);
+    return slot.content == MapContent::scalar && reads_red ? texture::Usage::mask : texture::Usage::data;
 }
 
 void note_usages(const format::Value& material, std::span<Reference> references) {
     for (std::size_t slot = 0; slot < map_slot_count; ++slot) {
         const MapSlotInfo& info = describe(static_cast<MapSlot>(slot));
-        const auto texture = material.find(formatted("{}_map", info.name)).and_then([](const format::Value& map) {
-            return map.find("texture");
-        });
+        const std::optional<format::Value> map = material.find(formatted("{}_map", info.name));
+        if (!map) continue;
+        const std::optional<format::Value> texture = map->find("texture");
         if (!texture || texture->kind() != format::ValueKind::asset) continue;
         std::vector<texture::Usage>& usages = references[texture->asset()].usages;
-        usages.push_back(usage_for(info.content));
+        usages.push_back(usage_for(info, *map));
         sort_unique(usages);
     }
 }

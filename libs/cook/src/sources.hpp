@@ -25,6 +25,15 @@ enum class Stage : std::uint8_t {
 };
 
 /// One source on its way through a cook.
+/// What materials need of a loose image.
+struct ImageNeed {
+    texture::Usage usage = texture::Usage::color;
+    /// An image of floats is HDR instead, which only its header can tell.
+    bool keeps_floats = false;
+
+    friend bool operator==(const ImageNeed&, const ImageNeed&) = default;
+};
+
 struct Source {
     /// As on disk, from the source folder.
     std::string path{};
@@ -43,7 +52,7 @@ struct Source {
     /// This process has brought its record up to date, or has seen it fail, and nothing that bears on it has changed.
     bool settled = false;
     /// Of an image: how materials used it then.
-    std::optional<texture::Usage> usage_in_materials{};
+    std::optional<ImageNeed> need{};
 
     /// Whether its record lists the parts that it has now.
     [[nodiscard]] bool is_imported() const { return !error || failed_at >= Stage::making; }

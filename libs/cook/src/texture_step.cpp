@@ -29,6 +29,17 @@ TextureSettings image_settings(const Kitchen& kitchen, const Source& image, cons
     return settings;
 }
 
+/// Unset if it waits for the image's header.
+std::optional<Usage> decided_usage(const Source& image, const AssetSettings& rules) {
+    if (rules.usage || !image.need || image.need->keeps_floats) return rules.usage;
+    return image.need->usage;
+}
+
+Usage usage_by_header(const Source& image, const ktx::ImageInfo& header) {
+    if (!image.need) return texture::guess_usage(image.name, header).usage;
+    return header.is_float ? Usage::hdr : image.need->usage;
+}
+
 Ingredients ingredients_of(const Kitchen& kitchen, const Hash& content, const TextureSettings& settings) {
     return {.content = content, .settings = digest(settings), .version = kitchen.versions.texture};
 }
@@ -92,7 +103,7 @@ struct TextureJob {
                 image->error = rows.error();
                 return;
             }
-            part->use.usage = texture::guess_usage(image->name, (*rows)->info()).usage;
+            part->use.usage = usage_by_header(*image, (*rows)->info());
             settings = image_settings(*kitchen, *image, kitchen->settings.resolve(image->name), part->use.usage);
             if (!claim()) return;
             if (kitchen->cache != nullptr) {
@@ -173,16 +184,17 @@ std::optional<Scheduler::Job> plan_embedded_map(Kitchen& kitchen, const Source& 
         image.size());
 }
 
-std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& part,
-                                         std::optional<Usage> usage_in_materials) {
+std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& part) {
     const AssetSettings rules = kitchen.settings.resolve(image.name);
-    const std::optional<Usage> decided = rules.usage ? rules.usage : usage_in_materials;
+    const std::optional<Usage> decided = decided_usage(image, rules);
     const TextureSettings settings = image_settings(kitchen, image, rules, decided.value_or(Usage::color));
     Ingredients now = ingredients_of(kitchen, image.fingerprint.hash, settings);
-    // A guess follows from the name and the content, so it is enough to record all that turns one into settings.
+    // The usage will follow from the name, the content and the need, so it is enough to record those and all that turns
+    // a usage into settings.
     if (!decided) {
         now.settings = Hasher()
                            .add(now.settings)
+                           .add(image.need.has_value())
                            .add(kitchen.settings.target)
                            .add(rules.format.has_value())
                            .add(settings.flip_green)
@@ -190,7 +202,7 @@ std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& 
                            .low;
         now.version ^= kitchen.versions.model;
     }
-    UsageSource from = usage_in_materials ? UsageSource::material : UsageSource::guess;
+    UsageSource from = image.need ? UsageSource::material : UsageSource::guess;
     if (rules.usage) from = UsageSource::rule;
     if (std::exchange(part.usage_from, from) != from) kitchen.note_change();
     if (!kitchen.renew(part, now, image.path)) return std::nullopt;

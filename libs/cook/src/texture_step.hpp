@@ -29,9 +29,8 @@ namespace galley::cook {
 [[nodiscard]] std::optional<Scheduler::Job> plan_embedded_map(Kitchen& kitchen, const Source& model, Part& part,
                                                               const SharedBytes& image, std::string_view changed_file);
 
-/// The same for an image as an asset of its own. Its usage comes from a rule; or else from `usage_in_materials`, if any
-/// model uses the file; or else from its name and header.
-[[nodiscard]] std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& part,
-                                                       std::optional<texture::Usage> usage_in_materials);
+/// The same for an image as an asset of its own. Its usage comes from a rule; or else from what materials need of it;
+/// or else from its name and header.
+[[nodiscard]] std::optional<Scheduler::Job> plan_image(Kitchen& kitchen, Source& image, Part& part);
 
 }  // namespace galley::cook

@@ -47,7 +47,7 @@ Jobs plan_other(Kitchen& kitchen, Source& source) {
     if (source.kind == AssetKind::scene) {
         job = plan_scene(kitchen, source, part);
     } else if (source.kind == AssetKind::texture) {
-        job = plan_image(kitchen, source, part, source.usage_in_materials);
+        job = plan_image(kitchen, source, part);
     } else {
         job = plan_copy(kitchen, source, part);
     }
@@ -84,8 +84,9 @@ Unfinished unfinished_in(std::span<const Source> sources, const Products& produc
         if (!has_materials(source) || !source.is_imported()) continue;
         for (const Part& part : source.record.parts) {
             if (part.kind == AssetKind::scene && !products.find(part.key)) unfinished.any_scene = true;
-            if (part.kind == AssetKind::texture && !products.find(part.key))
+            if (part.kind == AssetKind::texture && !products.find(part.key)) {
                 unfinished.images.insert(part.ingredients.content);
+            }
         }
     }
     return unfinished;

@@ -137,11 +137,16 @@ TEST_F(Sources, EachUseOfAnImageGetsItsOwnColourSpaceAndChannels) {
     EXPECT_EQ(std::get<MeshFacts>(facts_of("a.glb#mesh/Quad")).vertex_bytes, 20) << "a normal map needs tangents";
 }
 
+/// A scene whose one material has one map.
+std::string scene_with_map(std::string_view slot, std::string_view image, bool in_red = false) {
+    return formatted(R"({{"version": 1, "assets": {{"material": {{"{0}": {{"inline":
+                         {{"{0}_map": {{"texture": {{"$texture": "{1}"}}, "in_red": {2}}}}}}}}}}}}})",
+                     slot, image, in_red);
+}
+
 TEST_F(Sources, AScenesMaterialSaysWhatItsImageIsFor) {
     const auto write_scene = [&](const std::string& name, std::string_view slot) {
-        art.write(name, formatted(R"({{"version": 1, "assets": {{"material": {{"{0}": {{"inline":
-                                       {{"{0}_map": {{"texture": {{"$texture": "rock.png"}}}}}}}}}}}}}})",
-                                  slot));
+        art.write(name, scene_with_map(slot, "rock.png"));
     };
     const auto format_now = [&] { return std::get<ktx::Layout>(facts_of("rock.png")).format; };
     art.write("rock.png", png(1));
@@ -159,6 +164,42 @@ TEST_F(Sources, AScenesMaterialSaysWhatItsImageIsFor) {
     EXPECT_TRUE(cook_now().diagnostics.empty());
     EXPECT_EQ(format_now(), ktx::Format::bc7_unorm);
     EXPECT_TRUE(equals_clean_cook());
+}
+
+TEST_F(Sources, AScenesColourMapStaysHdrIfItHoldsFloats) {
+    const std::string_view radiance = "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x80\x80\x80\x85";
+    const auto format_of = [&](std::string_view name) { return std::get<ktx::Layout>(facts_of(name)).format; };
+    art.write("lava.ktx2", radiance);
+    art.write("lava_mask.hdr", radiance);
+    art.write("plain.hdr", png(1));
+    cook_now();
+    EXPECT_EQ(format_of("lava_mask.hdr"), ktx::Format::bc4_unorm);
+
+    for (const std::string image : {"lava.ktx2", "lava_mask.hdr", "plain.hdr"}) {
+        art.write(image + ".gscene", scene_with_map("emissive", image));
+    }
+    EXPECT_FALSE(std::ranges::contains(cook_now().diagnostics, Severity::warning, &Diagnostic::severity));
+    EXPECT_EQ(format_of("lava.ktx2"), ktx::Format::bc6h_ufloat);
+    EXPECT_EQ(format_of("lava_mask.hdr"), ktx::Format::bc6h_ufloat);
+    EXPECT_EQ(format_of("plain.hdr"), ktx::Format::bc7_srgb);
+    EXPECT_TRUE(equals_clean_cook());
+}
+
+TEST_F(Sources, AScenesMapIsAMaskIfOnlyItsRedIsRead) {
+    const auto cooked_for = [&](std::string_view slot, bool in_red) {
+        art.write("a.gscene", scene_with_map(slot, "rock.png", in_red));
+        const bool warned = reports(cook_now().diagnostics, codes::wrong_usage);
+        return std::pair(std::get<ktx::Layout>(facts_of("rock.png")).format, warned);
+    };
+    art.write("rock.png", testing::png_file(testing::checker_image(8, 8)));
+    EXPECT_EQ(cooked_for("occlusion", false), std::pair(ktx::Format::bc4_unorm, false));
+    EXPECT_EQ(cooked_for("thickness", true), std::pair(ktx::Format::bc4_unorm, false));
+    EXPECT_EQ(cooked_for("thickness", false), std::pair(ktx::Format::bc7_unorm, false));
+
+    art.write("galley.toml", "[[rule]]\nmatch = \"*.png\"\nusage = \"mask\"\n");
+    EXPECT_EQ(cooked_for("thickness", false), std::pair(ktx::Format::bc4_unorm, true));
+    art.write("rock.png", png(1));
+    EXPECT_EQ(cooked_for("thickness", false), std::pair(ktx::Format::bc7_unorm, false)) << "it is not grey";
 }
 
 TEST_F(Sources, AFolderThatCannotBeTheOneMeantIsQuestioned) {
