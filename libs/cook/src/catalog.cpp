@@ -1,5 +1,6 @@
 #include "galley/cook/catalog.hpp"
 
+#include <sys/stat.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
@@ -41,9 +42,20 @@ Result<Origin> origin_of(const State& state, std::string_view name) {
     return fail(codes::not_cooked, "the last cook left no record of {}; cook again", name);
 }
 
-std::string path_from(const fs::path& folder, const fs::path& file) {
-    std::error_code error;
-    return fs::weakly_canonical(fs::absolute(file, error), error).lexically_relative(folder);
+/// The names under which the cook read a file. Through links there may be several, and none like its path.
+std::vector<std::string> names_of_file(const State& state, const fs::path& file) {
+    struct stat status{};
+    if (::stat(file.c_str(), &status) != 0) return {};
+    const std::string leaf = file.filename();
+    std::vector<std::string> names;
+    for (const FileRecord& known : state.files) {
+        // Asking the disk about every source would be slow. One that was saved since the cook may have another inode.
+        if (known.stamp.inode != status.st_ino && !known.path.ends_with(leaf)) continue;
+        if (std::error_code error; fs::equivalent(fs::path(state.source_folder) / known.path, file, error)) {
+            names.push_back(normalized(known.path));
+        }
+    }
+    return names;
 }
 
 /// The textures of models that are made from the image file `name`.
@@ -201,7 +213,9 @@ std::vector<ManifestEntry> Catalog::sources() const {
 }
 
 Result<ManifestEntry> Catalog::find(std::string_view asset) const {
-    const std::string from_path = path_from(source_folder(), asset);
+    std::error_code error;
+    const std::string from_path =
+        fs::weakly_canonical(fs::absolute(asset, error), error).lexically_relative(source_folder());
     const std::optional<ManifestEntry> found =
         manifest_.find(asset)
             .or_else([&] { return manifest_.find(AssetId::parse(asset).value_or(AssetId{})); })
@@ -218,9 +232,10 @@ Result<ManifestEntry> Catalog::find(std::string_view asset) const {
 }
 
 bool Catalog::is_used(const fs::path& file) const {
-    const std::string name = normalized(path_from(source_folder(), file));
-    const auto users = manifest_.find(name).transform([&](const ManifestEntry& asset) { return references(asset); });
-    return !maps_made_from(*state_, name).empty() || (users && *users && !(*users)->used_by.empty());
+    return std::ranges::any_of(names_of_file(*state_, file), [&](const std::string& name) {
+        const auto users = manifest_.find(name).transform([&](const ManifestEntry& one) { return references(one); });
+        return !maps_made_from(*state_, name).empty() || (users && *users && !(*users)->used_by.empty());
+    });
 }
 
 Result<Inspection> Catalog::inspect(const ManifestEntry& asset) const {

@@ -202,6 +202,18 @@ TEST_F(Sources, AScenesMapIsAMaskIfOnlyItsRedIsRead) {
     EXPECT_EQ(cooked_for("thickness", false), std::pair(ktx::Format::bc7_unorm, false)) << "it is not grey";
 }
 
+TEST_F(Sources, AnImageIsKnownToBeUsedUnderEachOfItsPaths) {
+    art.write("library/oak.png", png(1));
+    art.write("library/spare.png", png(2));
+    fs::create_symlink("library/oak.png", art / "wood.png");
+    art.write("door.glb", glb({.image_uri = "wood.png"}));
+    cook_now();
+    const Catalog catalog = must(Catalog::open(out));
+    EXPECT_TRUE(catalog.is_used(art / "wood.png"));
+    EXPECT_TRUE(catalog.is_used(art / "library/oak.png"));
+    EXPECT_FALSE(catalog.is_used(art / "library/spare.png"));
+}
+
 TEST_F(Sources, AFolderThatCannotBeTheOneMeantIsQuestioned) {
     EXPECT_TRUE(reports(cook_now().diagnostics, codes::doubtful_folder, {"has no sources"}));
     art.write("galley.toml", "");
