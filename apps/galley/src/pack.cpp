@@ -6,6 +6,7 @@
 #include "command.hpp"
 #include "console.hpp"
 #include "galley/cook/catalog.hpp"
+#include "galley/runtime/codes.hpp"
 #include "galley/runtime/packing.hpp"
 
 namespace galley::cli {
@@ -39,7 +40,6 @@ std::string sizes_of(const format::PackSummary& summary) {
 /// A cooked folder knows where its sources are, so their paths name assets too, as they do for `galley inspect`.
 std::vector<std::string> names_of(const Options& options) {
     std::vector<std::string> names = options.assets;
-    if (names.empty()) return names;
     if (const Result<cook::Catalog> catalog = cook::Catalog::open(options.input)) {
         for (std::string& name : names) {
             if (const Result<format::ManifestEntry> entry = catalog->find(name)) name = entry->name;
@@ -48,10 +48,19 @@ std::vector<std::string> names_of(const Options& options) {
     return names;
 }
 
+/// Names and ids need none of the cook's records, which are slow to open while they lag behind the manifest.
+Result<format::PackSummary> pack_chosen(const Options& options) {
+    const auto pack = [&](std::span<const std::string> assets) {
+        return runtime::pack(*runtime::source_at(options.input), assets, options.output, options.packing);
+    };
+    Result<format::PackSummary> summary = pack(options.assets);
+    if (summary || summary.error().code != codes::asset_not_found) return summary;
+    return pack(names_of(options));
+}
+
 Result<Exit> run_pack(const Options& options) {
     GALLEY_TRY(refuse_to_replace(options.input, options.output));
-    GALLEY_TRY_ASSIGN(const auto summary, runtime::pack(*runtime::source_at(options.input), names_of(options),
-                                                        options.output, options.packing));
+    GALLEY_TRY_ASSIGN(const format::PackSummary summary, pack_chosen(options));
     if (options.json) {
         print_json(to_json(summary));
     } else {

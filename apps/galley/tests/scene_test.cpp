@@ -1,5 +1,7 @@
 // Scenes through the commands: cooked, followed, packed and drawn.
 #include <gtest/gtest.h>
+#include <poll.h>
+#include <sys/inotify.h>
 
 #include "galley/testing/folders.hpp"
 #include "galley/testing/gltf_builder.hpp"
@@ -105,6 +107,15 @@ TEST_F(SceneCommands, AMistakeInABuiltInComponentIsFoundByTheCook) {
 TEST_F(SceneCommands, PackTakesASourcesPath) {
     ASSERT_EQ(cook().status, 0);
     EXPECT_TRUE(run_galley({"pack", out, art / "wood.png", "-o", folder / "wood.gpak"}).out.starts_with("1 packed"));
+}
+
+TEST_F(SceneCommands, PackingByNameNeedsNoRecordsOfTheCook) {
+    ASSERT_EQ(cook().status, 0);
+    const FileDescriptor openings(::inotify_init1(IN_CLOEXEC));
+    ASSERT_GE(::inotify_add_watch(openings.get(), (out / ".galley/state").c_str(), IN_OPEN), 0);
+    EXPECT_EQ(run_galley({"pack", out, "wood.png", "-o", folder / "wood.gpak"}).status, 0);
+    pollfd queue{.fd = openings.get(), .events = POLLIN, .revents = 0};
+    EXPECT_EQ(::poll(&queue, 1, 0), 0);
 }
 
 TEST_F(SceneCommands, NoCommandWritesOverItsOwnArt) {
