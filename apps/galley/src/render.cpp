@@ -46,11 +46,8 @@ Json describe(const render::Statistics& statistics) {
 
 Result<> check_outputs(const Options& options, const cook::Preview& cooked) {
     GALLEY_TRY(refuse_to_replace(options.environment, options.output));
-    if (std::error_code error; std::filesystem::exists(options.output, error)) {
-        const Result<cook::Catalog> catalog = cook::Catalog::open(cooked.folder);
-        if (catalog && catalog->is_used(options.output)) {
-            return fail(usage_code, "{} is a texture of a model or a scene; choose another name", options.output);
-        }
+    if (cook::is_used_source(cooked.folder, options.output)) {
+        return fail(usage_code, "{} is a texture of a model or a scene; choose another name", options.output);
     }
     const SharedBytes old_graph = read_file(options.graph).value_or(SharedBytes());
     if (old_graph.empty() || as_text(old_graph).starts_with("digraph")) return {};

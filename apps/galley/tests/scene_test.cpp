@@ -127,6 +127,19 @@ TEST_F(SceneCommands, NoCommandWritesOverItsOwnArt) {
     EXPECT_EQ(testing::contents_of(art), before);
 }
 
+TEST_F(SceneCommands, ArtIsGuardedWhileTheCooksRecordsLag) {
+    ASSERT_EQ(cook().status, 0);
+    fs::copy_file(out / ".galley/state", folder / "state");
+    folder.write("art/tiles.png", testing::png_file(testing::photo_image(4, 4)));
+    folder.write("art/bath.gscene", R"({"version": 1, "entities": {}, "assets": {"material":
+        {"tiles": {"inline": {"base_color_map": {"texture": {"$texture": "tiles.png"}}}}}}})");
+    ASSERT_EQ(cook().status, 0);
+    fs::rename(folder / "state", out / ".galley/state");
+    for (const char* const image : {"wood.png", "tiles.png"}) {
+        EXPECT_EQ(run_galley({"render", out, "levels/hall.gscene", "-o", art / image}).status, 2) << image;
+    }
+}
+
 TEST_F(SceneCommands, ACycleOfPrefabsFailsTheCook) {
     folder.write("art/gate.gprefab",
                  R"({"version": 1, "entities": {"h": {"instance": {"$scene": "levels/hall.gscene"}}}})");

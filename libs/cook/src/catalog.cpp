@@ -42,12 +42,17 @@ Result<Origin> origin_of(const State& state, std::string_view name) {
     return fail(codes::not_cooked, "the last cook left no record of {}; cook again", name);
 }
 
+std::string path_from(const fs::path& folder, const fs::path& file) {
+    std::error_code error;
+    return fs::weakly_canonical(fs::absolute(file, error), error).lexically_relative(folder);
+}
+
 /// The names under which the cook read a file. Through links there may be several, and none like its path.
 std::vector<std::string> names_of_file(const State& state, const fs::path& file) {
     struct stat status{};
     if (::stat(file.c_str(), &status) != 0) return {};
     const std::string leaf = file.filename();
-    std::vector<std::string> names;
+    std::vector<std::string> names = {normalized(path_from(state.source_folder, file))};
     for (const FileRecord& known : state.files) {
         // Asking the disk about every source would be slow. One that was saved since the cook may have another inode.
         if (known.stamp.inode != status.st_ino && !known.path.ends_with(leaf)) continue;
@@ -68,6 +73,15 @@ std::vector<std::string> maps_made_from(const State& state, std::string_view nam
         }
     }
     return maps;
+}
+
+std::vector<std::string> users_of(const format::Manifest& manifest, AssetId asset) {
+    std::vector<std::string> users;
+    for (std::size_t i = 0; i < manifest.size(); ++i) {
+        const ManifestEntry other = manifest[i];
+        if (std::ranges::binary_search(other.dependencies, asset)) users.emplace_back(other.name);
+    }
+    return users;
 }
 
 SettingOrigin usage_of(const Settings& settings, const Origin& origin) {
@@ -213,9 +227,7 @@ std::vector<ManifestEntry> Catalog::sources() const {
 }
 
 Result<ManifestEntry> Catalog::find(std::string_view asset) const {
-    std::error_code error;
-    const std::string from_path =
-        fs::weakly_canonical(fs::absolute(asset, error), error).lexically_relative(source_folder());
+    const std::string from_path = path_from(source_folder(), asset);
     const std::optional<ManifestEntry> found =
         manifest_.find(asset)
             .or_else([&] { return manifest_.find(AssetId::parse(asset).value_or(AssetId{})); })
@@ -229,13 +241,6 @@ Result<ManifestEntry> Catalog::find(std::string_view asset) const {
         }
     }
     return fail(codes::unknown_asset, "{} has no asset {}; `galley list` shows the names", folder_.string(), asset);
-}
-
-bool Catalog::is_used(const fs::path& file) const {
-    return std::ranges::any_of(names_of_file(*state_, file), [&](const std::string& name) {
-        const auto users = manifest_.find(name).transform([&](const ManifestEntry& one) { return references(one); });
-        return !maps_made_from(*state_, name).empty() || (users && *users && !(*users)->used_by.empty());
-    });
 }
 
 Result<Inspection> Catalog::inspect(const ManifestEntry& asset) const {
@@ -291,10 +296,7 @@ Result<References> Catalog::references(const ManifestEntry& asset) const {
         const std::optional<ManifestEntry> used = manifest_.find(id);
         references.uses.push_back(used ? std::string(used->name) : to_string(id));
     }
-    for (std::size_t i = 0; i < manifest_.size(); ++i) {
-        const ManifestEntry other = manifest_[i];
-        if (std::ranges::binary_search(other.dependencies, asset.id)) references.used_by.emplace_back(other.name);
-    }
+    references.used_by.append_range(users_of(manifest_, asset.id));
     references.files.push_back(origin.source->name);
     for (const Input& input : origin.source->inputs) references.files.push_back(normalized(input.path));
     for (const Part& part : origin.with_parts()) {
@@ -302,6 +304,18 @@ Result<References> Catalog::references(const ManifestEntry& asset) const {
     }
     for (auto* const names : {&references.uses, &references.used_by, &references.files}) sort_unique(*names);
     return references;
+}
+
+bool is_used_source(const fs::path& cooked_folder, const fs::path& file) {
+    std::error_code error;
+    if (!fs::exists(file, error)) return false;
+    const Result<format::Manifest> manifest = format::open_manifest(cooked_folder);
+    const State state = load_state(cooked_folder / state_folder_name);
+    if (!manifest || state.source_folder.empty()) return false;
+    return std::ranges::any_of(names_of_file(state, file), [&](const std::string& name) {
+        const std::optional<ManifestEntry> asset = manifest->find(name);
+        return !maps_made_from(state, name).empty() || (asset && !users_of(*manifest, asset->id).empty());
+    });
 }
 
 }  // namespace galley::cook

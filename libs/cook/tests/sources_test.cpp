@@ -208,10 +208,9 @@ TEST_F(Sources, AnImageIsKnownToBeUsedUnderEachOfItsPaths) {
     fs::create_symlink("library/oak.png", art / "wood.png");
     art.write("door.glb", glb({.image_uri = "wood.png"}));
     cook_now();
-    const Catalog catalog = must(Catalog::open(out));
-    EXPECT_TRUE(catalog.is_used(art / "wood.png"));
-    EXPECT_TRUE(catalog.is_used(art / "library/oak.png"));
-    EXPECT_FALSE(catalog.is_used(art / "library/spare.png"));
+    EXPECT_TRUE(is_used_source(out, art / "wood.png"));
+    EXPECT_TRUE(is_used_source(out, art / "library/oak.png"));
+    EXPECT_FALSE(is_used_source(out, art / "library/spare.png"));
 }
 
 TEST_F(Sources, AFolderThatCannotBeTheOneMeantIsQuestioned) {

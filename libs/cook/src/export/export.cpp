@@ -83,12 +83,11 @@ Result<std::uint64_t> save_luscn(const fs::path& path, SourceModel& model, const
 
 Result<> check_output(const fs::path& output, const fs::path& own_source, const fs::path& cooked) {
     std::error_code error;
-    if (!fs::exists(output, error)) return {};
     if (fs::equivalent(output, own_source, error)) {
         return fail(codes::export_bad_output, "{} is the source of what is exported; choose another name",
                     output.string());
     }
-    if (const Result<Catalog> catalog = Catalog::open(cooked); catalog && catalog->is_used(output)) {
+    if (is_used_source(cooked, output)) {
         return fail(codes::export_bad_output, "{} is a source that a scene uses; choose another name", output.string());
     }
     return {};

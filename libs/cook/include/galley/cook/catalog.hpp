@@ -78,9 +78,6 @@ public:
     /// By name, by id, or by the path of its source, which may have a part's name after a '#'.
     [[nodiscard]] Result<format::ManifestEntry> find(std::string_view asset) const;
 
-    /// Whether a model or a scene uses this source file, so that writing over it would lose art.
-    [[nodiscard]] bool is_used(const std::filesystem::path& file) const;
-
     [[nodiscard]] Result<Inspection> inspect(const format::ManifestEntry& asset) const;
     /// Without what it uses. Adds what was dropped, repaired or approximated in making it.
     [[nodiscard]] Result<InspectedAsset> inspect_alone(const format::ManifestEntry& asset,
@@ -107,5 +104,9 @@ private:
     std::shared_ptr<const State> state_;
     Settings settings_;
 };
+
+/// Whether a model or a scene in `cooked_folder` uses this source file, so that writing over it would lose art. Unlike
+/// `Catalog::open`, it does not wait for a cook to save its records.
+[[nodiscard]] bool is_used_source(const std::filesystem::path& cooked_folder, const std::filesystem::path& file);
 
 }  // namespace galley::cook
