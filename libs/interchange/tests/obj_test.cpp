@@ -137,6 +137,20 @@ TEST_F(Obj, HoweverItIsSpelledItGivesTheSameModel) {
     }
 }
 
+TEST_F(Obj, TheUsualStatementsOfExportersGiveNoWarning) {
+    folder.write("Door.mtl", "newmtl Oak\n\tKd 0.5 0.5 0.5\n");
+    folder.write("Door.obj",
+                 "mtllib Door.mtl\ng default\nv  0 0 0\nv  1 0 0\nv  0 1 0\nvt 0 0 0\nvn 0 0 1\no Door\ns off\n"
+                 "usemtl Oak\nf 1/1/1 2/1/1 3/1/1 \ns 2\nf -1/-1/-1 -2/-1/-1 -3/-1/-1\n");
+    EXPECT_EQ(must(load("Door.obj")).materials.at(0).parameters.base_color.r, 0.5);
+    EXPECT_TRUE(diagnostics.empty()) << diagnostics.front().message;
+}
+
+TEST_F(Obj, ABackslashThatEndsAPathJoinsNoLines) {
+    const SourceModel model = must(load_with_library("newmtl Elm\nmap_Kd C:\\maps\\\nnewmtl Old oak\nKd 0.5\n"));
+    EXPECT_EQ(model.materials.at(0).parameters.base_color.r, 0.5);
+}
+
 TEST_F(Obj, WhatIsWrongWithOneLineIsToldByItsNumberAndCostsNoMore) {
     const auto with = [&](std::string_view line) {
         folder.write("bad.obj", formatted("v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0.5 0.5\nf 1/1 2/1 3/1\n\n{}\n", line));

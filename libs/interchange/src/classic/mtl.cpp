@@ -49,7 +49,7 @@ public:
 
 private:
     void read_line(Words words) {
-        const std::string keyword = folded(words.next());
+        const std::string keyword = words.keyword();
         if (keyword == "newmtl") {
             const auto found = undefined_.extract(utf8_name(words.rest()));
             material_ = found ? found.mapped() : nullptr;
@@ -188,12 +188,12 @@ private:
 
 }  // namespace
 
-void read_material_libraries(std::string_view tidy_text, std::vector<Material>& materials, ImportContext& context) {
-    constexpr std::string_view keyword = "\nmtllib ";
+void read_material_libraries(std::string_view obj_text, std::vector<Material>& materials, ImportContext& context) {
     LibraryReader libraries(materials, context);
-    for (std::size_t at = tidy_text.find(keyword); at != std::string_view::npos; at = tidy_text.find(keyword, at + 1)) {
-        const std::string_view line = tidy_text.substr(at + keyword.size());
-        Words names(line.substr(0, line.find('\n')));
+    Statements statements(obj_text);
+    while (const std::optional<Words> words = statements.next()) {
+        Words names = *words;
+        if (names.keyword() != "mtllib") continue;
         // Spaces separate the names of libraries, but exporters also leave them inside one.
         const std::string_view whole = names.rest();
         if (whole.empty() || libraries.read(whole)) continue;

@@ -16,15 +16,6 @@ constexpr std::array<std::string_view, 3> list_keywords = {"v", "vt", "vn"};
 constexpr std::array<std::string_view, 3> list_names = {"vertex", "UV", "normal"};
 using Counts = std::array<std::int64_t, 3>;
 
-std::string keyword_of(Words& words) {
-    constexpr std::size_t longest = 32;
-    std::string keyword(words.next().substr(0, longest));
-    for (char& letter : keyword) {
-        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    }
-    return keyword;
-}
-
 std::size_t list_of(std::string_view keyword) {
     return static_cast<std::size_t>(std::ranges::find(list_keywords, keyword) - list_keywords.begin());
 }
@@ -33,7 +24,7 @@ Counts count_lists(std::string_view text) {
     Counts counts{};
     Statements statements(text);
     while (std::optional<Words> words = statements.next()) {
-        if (const std::size_t list = list_of(keyword_of(*words)); list < counts.size()) ++counts[list];
+        if (const std::size_t list = list_of(words->keyword()); list < counts.size()) ++counts[list];
     }
     return counts;
 }
@@ -53,18 +44,18 @@ public:
 
 private:
     void add(Words words) {
-        constexpr std::array<std::string_view, 5> with_names = {"usemtl", "mtllib", "g", "o", "s"};
+        constexpr std::array<std::string_view, 4> with_names = {"usemtl", "g", "o", "s"};
         // Hints for the tools of the time.
         constexpr std::array<std::string_view, 7> hints = {"mg",       "lod",        "bevel",    "c_interp",
                                                            "d_interp", "shadow_obj", "trace_obj"};
-        const std::string keyword = keyword_of(words);
+        const std::string keyword = words.keyword();
         if (const std::size_t list = list_of(keyword); list < seen_.size()) {
             add_to_list(list, words);
         } else if (keyword == "f" || keyword == "fo" || keyword == "l" || keyword == "p") {
             add_element(keyword.front(), words);
         } else if (std::ranges::contains(with_names, keyword)) {
             out_.append(keyword).append(" ").append(words.rest()).push_back('\n');
-        } else if (!std::ranges::contains(hints, keyword)) {
+        } else if (keyword != "mtllib" && !std::ranges::contains(hints, keyword)) {
             context_.warn(codes::model_dropped, statements_,
                           "\"{}\" was ignored: only polygons, lines and points are read", utf8_name(keyword));
         }

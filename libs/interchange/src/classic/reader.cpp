@@ -124,11 +124,11 @@ std::optional<std::string> find_file(std::string_view path, Place place, ImportC
 
 SourceModel read(const SharedBytes& file, Format format, ImportContext& context) {
     const std::string nowhere;
-    std::string_view text = context.take(nowhere, without_byte_order_mark(as_text(file)));
+    const std::string_view text = context.take(nowhere, without_byte_order_mark(as_text(file)));
     const std::string tidy = format == Format::obj ? tidy_obj(text, context) : std::string();
-    if (format == Format::obj) text = tidy;
     if (context.failed()) return {};
-    WorkerReply reply = context.take(nowhere, ask_worker(as_bytes(text), format, context.limits()));
+    const std::string_view given = format == Format::obj ? tidy : text;
+    WorkerReply reply = context.take(nowhere, ask_worker(as_bytes(given), format, context.limits()));
     context.adopt(nowhere, std::move(reply.diagnostics));
     if (reply.error) context.fail(nowhere, *reply.error);
     if (context.failed()) return {};

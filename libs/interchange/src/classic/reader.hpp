@@ -9,12 +9,12 @@ namespace galley::interchange::classic {
 [[nodiscard]] SourceModel read(const SharedBytes& file, Format format, ImportContext& context);
 
 /// The same OBJ file with each statement that Assimp reads on a line of its own, in one spelling, and with every number
-/// and index checked.
+/// and index checked. It names no material library: Assimp would read the OBJ file again in place of each.
 [[nodiscard]] std::string tidy_obj(std::string_view text, ImportContext& context);
 
 /// Fills in `materials`, by their names, from the libraries that an OBJ file lists. Assimp's own reading of these
 /// loses texture scales and offsets, and every library on a line but the first.
-void read_material_libraries(std::string_view tidy_text, std::vector<Material>& materials, ImportContext& context);
+void read_material_libraries(std::string_view obj_text, std::vector<Material>& materials, ImportContext& context);
 
 /// Adds the materials to `model`, with their images.
 void convert_materials(const std::vector<Material>& materials, SourceModel& model, ImportContext& context);

@@ -20,6 +20,14 @@ std::string_view take_while(std::string_view& text, auto belongs) {
     return taken;
 }
 
+/// A backslash may follow a number or a corner with no blank between. After any other word, it is part of a path.
+bool carries_on(std::string_view line) {
+    if (!line.ends_with('\\')) return false;
+    line.remove_suffix(1);
+    const std::size_t other = line.find_last_not_of("0123456789+-.,/eE");
+    return other == std::string_view::npos || is_blank(line[other]);
+}
+
 }  // namespace
 
 Words::Words(std::string_view line) : rest_(line) {
@@ -30,6 +38,13 @@ Words::Words(std::string_view line) : rest_(line) {
 std::string_view Words::next() {
     const std::string_view word = take_while(rest_, [](char letter) { return !is_blank(letter); });
     take_while(rest_, is_blank);
+    return word;
+}
+
+std::string Words::keyword() {
+    constexpr std::size_t longest = 32;
+    std::string word(next().substr(0, longest));
+    for (char& letter : word) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
     return word;
 }
 
@@ -59,8 +74,8 @@ std::optional<Words> Statements::next() {
         std::string_view line = take_line();
         if (Words(line).at_end()) continue;
         first_line_ = lines_taken_;
-        if (!line.ends_with('\\')) return Words(line);
-        for (joined_.clear(); line.ends_with('\\'); line = take_line()) {
+        if (!carries_on(line)) return Words(line);
+        for (joined_.clear(); carries_on(line); line = take_line()) {
             joined_.append(line.substr(0, line.size() - 1)).push_back(' ');
         }
         return Words(joined_.append(line));

@@ -19,6 +19,8 @@ public:
     [[nodiscard]] bool at_end() const { return rest_.empty() || rest_.starts_with('#'); }
 
     std::string_view next();
+    /// The next word in lower case, cut short if it is longer than any keyword.
+    std::string keyword();
     /// Takes the next word only if it is a finite number. Some exporters follow their locale, and write a comma.
     std::optional<float> number();
 
@@ -26,7 +28,7 @@ private:
     std::string_view rest_;
 };
 
-/// Lines may end in any system's way, and carry on in the next after a backslash.
+/// Lines may end in any system's way, and carry on in the next after a backslash that does not end a path.
 class Statements {
 public:
     explicit Statements(std::string_view text) : rest_(text) {}
