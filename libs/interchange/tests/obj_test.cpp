@@ -160,8 +160,33 @@ TEST_F(Obj, WhatIsWrongWithOneLineIsToldByItsNumberAndCostsNoMore) {
     EXPECT_TRUE(reported(codes::model_repaired, "line 7: it names UV 99, and the file has 1"));
     must(with("surf 0 1 0 1 1 2 3"));
     EXPECT_TRUE(reported(codes::model_dropped, "line 7: \"surf\""));
-    for (const char* const line : {"f 1 2 -4", "f 1 2 x", "v 1 2", "v 1 2 1.#QNAN"}) {
+    for (const char* const line : {"vn 0 1", "vt", "v 0 0 0 nan 1 1"}) {
+        must(with(line));
+        EXPECT_TRUE(reported(codes::model_repaired, "line 7")) << line;
+    }
+    for (const char* const line : {"f 1 2 -4", "f 1 2 x", "v 1 2"}) {
         EXPECT_TRUE(failed_with(with(line), codes::model_malformed, "line 7")) << line;
+    }
+    for (const char* const lines : {"v 1 2 1.#QNAN\nf 1 2 4", "f 1 2 4\nv 1 2 1.#QNAN"}) {
+        EXPECT_TRUE(failed_with(with(lines), codes::model_malformed, "line 8")) << lines;
+    }
+}
+
+TEST_F(Obj, AVertexThatNothingUsesNeedNotBeFinite) {
+    folder.write("depth.obj", "v 0 0 0#near\nv nan nan nan\nv 1 0 0\nv 0 1 0\nf 1 3 4#all\n");
+    EXPECT_EQ(world_bounds(must(load("depth.obj"))).max, glm::vec3(1, 1, 0));
+    EXPECT_TRUE(diagnostics.empty());
+    folder.write("cloud.obj", "v 0 0 0\nv nan nan nan\n");
+    EXPECT_TRUE(failed_with(load("cloud.obj"), codes::model_malformed, "line 2"));
+}
+
+TEST_F(Obj, VertexColoursMayBeBytesAndAreWhiteWhereMissing) {
+    for (const auto& [color, green] :
+         {std::pair("1 0.5 0", 0.214f), std::pair("255 128 0", 0.216f), std::pair("1 1 0", 1.0f)}) {
+        folder.write("scan.obj", formatted("v 0 0 0\nv 1 0 0 {}\nv 0 1 0\nf 1 2 3\n", color));
+        const std::vector<glm::vec4> colors = must(load("scan.obj")).meshes.at(0).primitives.at(0).geometry.colors;
+        EXPECT_TRUE(near(colors.at(0), glm::vec3(1)) && near(colors.at(2), glm::vec3(1))) << color;
+        EXPECT_TRUE(near(colors.at(1), {1, green, 0}, 1e-3f)) << color;
     }
 }
 
