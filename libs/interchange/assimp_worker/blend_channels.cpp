@@ -4,13 +4,24 @@
 #include <cmath>
 
 namespace galley::interchange::classic {
+namespace {
+
+/// A shape that moves no vertex may have no lists at all, and Assimp then makes no morph target of it.
+bool is_morph_target(const FbxObject* shape) {
+    return (*shape->record)["Indexes"] && (*shape->record)["Vertices"];
+}
+
+}  // namespace
 
 BlendChannel::BlendChannel(const FbxObject& channel) : object_(&channel) {
-    const std::size_t shapes = channel.inputs_of("Shape").size();
+    const std::vector<const FbxObject*> sources = channel.inputs_of("Shape");
+    const std::size_t shapes = sources.size();
+    target_count_ = std::ranges::count_if(sources, is_morph_target);
     const auto place = [&](auto percent_of) {
-        stops_ = {{.percent = 0, .shape = shapes}};
-        for (std::size_t shape = 0; shape < shapes; ++shape) {
-            stops_.push_back({.percent = percent_of(shape), .shape = shape});
+        stops_ = {{.percent = 0, .target = target_count_}};
+        for (std::size_t shape = 0, next = 0; shape < shapes; ++shape) {
+            stops_.push_back(
+                {.percent = percent_of(shape), .target = is_morph_target(sources[shape]) ? next++ : target_count_});
         }
         std::ranges::stable_sort(stops_, {}, &Stop::percent);
         return std::ranges::adjacent_find(stops_, {}, &Stop::percent) == stops_.end();
@@ -34,9 +45,9 @@ void BlendChannel::add_weights(double percent, std::vector<double>& weights) con
     const Stop& from = to[-1];
     const double along = (percent - from.percent) / (to->percent - from.percent);
     const std::size_t first = weights.size();
-    weights.resize(first + stops_.size());
-    weights[first + from.shape] = 1 - along;
-    weights[first + to->shape] = along;
+    weights.resize(first + target_count_ + 1);
+    weights[first + from.target] = 1 - along;
+    weights[first + to->target] = along;
     weights.pop_back();
 }
 

@@ -16,18 +16,19 @@ public:
     /// With no clip playing.
     [[nodiscard]] double rest_percent() const;
 
-    /// Appends the weight of each shape. Between two shapes' percentages it is a mix of those two, and past the ends it
-    /// carries on as it was going.
+    /// Appends the weight of each target. Between two shapes' percentages it is a mix of those two, and past the ends
+    /// it carries on as it was going.
     void add_weights(double percent, std::vector<double>& weights) const;
 
 private:
     struct Stop {
         double percent = 0;
-        /// The mesh as it is has a place after the last shape's.
-        std::size_t shape = 0;
+        /// Among the channel's morph targets. The mesh as it is has a place after the last.
+        std::size_t target = 0;
     };
 
     const FbxObject* object_;
+    std::size_t target_count_ = 0;
     /// By percentage.
     std::vector<Stop> stops_;
 };

@@ -210,13 +210,15 @@ Result<FbxCurve> FbxCurve::read(const FbxRecord& record, const FbxFile& file) {
     FbxCurve curve;
     const double ticks_per_s = file.ticks_per_s();
     for (std::size_t i = 0; i < ticks.size(); ++i) {
-        const Key key{.time_s = ticks[i] / ticks_per_s, .value = values[i]};
+        Key key{.time_s = ticks[i] / ticks_per_s, .value = values[i]};
         if (!std::isfinite(key.time_s + key.value)) {
             return fail(codes::model_malformed, "it holds a NaN or an infinity");
         }
-        if (i > 0 && key.time_s <= curve.end_s()) {
-            return fail(codes::model_malformed, "the times of a curve's keys do not increase");
+        if (i > 0 && ticks[i] < ticks[i - 1]) {
+            return fail(codes::model_malformed, "the times of a curve's keys go backwards");
         }
+        // Two keys at one time are a jump.
+        if (i > 0 && key.time_s <= curve.end_s()) key.time_s = curve.end_s() + instant_s(curve.end_s());
         curve.keys_.push_back(key);
     }
     const std::vector<Attributes> attributes = read_attributes(record, ticks.size(), file.version());

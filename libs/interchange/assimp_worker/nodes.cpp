@@ -112,12 +112,13 @@ std::uint32_t add_node(const aiNode& source, std::uint32_t parent, Converter& co
     return static_cast<std::uint32_t>(converter.model.nodes.size() - 1);
 }
 
-/// Where a part comes in a chain of pivots. The translation, rotation and scale are at 0, 2 and 4, and the node itself
-/// after all. Nothing for the nodes below it, which undo its geometric transform.
+/// In a chain of pivots, the node itself comes after all its parts.
+constexpr int place_of_model = 6;
+
+/// Where a part comes in a chain of pivots. The translation, rotation and scale are at 0, 2 and 4. Nothing for the
+/// nodes below the chain, which undo its geometric transform.
 std::optional<int> place_in_chain(std::string_view name) {
-    const std::size_t mark = name.rfind(pivot_mark);
-    if (mark == std::string_view::npos) return 6;
-    const std::string_view part = name.substr(mark + pivot_mark.size());
+    const std::string_view part = name.substr(name.rfind(pivot_mark) + pivot_mark.size());
     if (part.starts_with("Geometric")) return part.ends_with("Inverse") ? std::nullopt : std::optional(5);
     if (part == "Translation") return 0;
     if (part == "RotationOffset" || part == "RotationPivot" || part == "PreRotation") return 1;
@@ -189,10 +190,11 @@ private:
 
     void add_fbx_node(Visit& visit) {
         const std::string_view name = view(visit.source->mName);
-        const std::optional<int> place = place_in_chain(name);
-        const bool is_model = !name.contains(pivot_mark);
+        // A file that has been through Assimp before has Models with the names of its parts.
+        const bool is_model = !name.contains(pivot_mark) || awaited_.contains({visit.model, name});
+        const std::optional<int> place = is_model ? place_of_model : place_in_chain(name);
         const bool is_alone = is_model && visit.next_place == 0;
-        if (place && !is_alone) fill_chain(visit, name.substr(0, name.rfind(pivot_mark)), *place);
+        if (place && !is_alone) fill_chain(visit, is_model ? name : name.substr(0, name.rfind(pivot_mark)), *place);
         const std::uint32_t index = visit.parent = add_node(*visit.source, visit.parent, converter_);
         if (is_alone) visit.carriers.fill(index);
         if (place && !is_model && *place % 2 == 0) visit.carriers[*place / 2] = index;

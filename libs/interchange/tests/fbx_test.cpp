@@ -271,6 +271,34 @@ TEST_F(Fbx, AChannelPassesThroughItsInBetweenShapesWhileOthersRest) {
     EXPECT_FALSE(reported(codes::model_approximated, ""));
 }
 
+TEST_F(Fbx, AShapeWithNoListsCountsAsTheMeshAsItIs) {
+    const int deformer = add("Deformer", "", "BlendShape");
+    link(deformer, triangle);
+    for (const int percent : {20, 75}) {
+        const int channel = add("Deformer", "Face", "BlendShapeChannel", formatted("DeformPercent: {}", percent));
+        link(channel, deformer);
+        link(add("Geometry", "Empty", "Shape", "Version: 100"), channel);
+        if (percent == 20) continue;
+        link(add("Geometry", "Smile", "Shape", "Indexes: *1 { a: 1 }\nVertices: *3 { a: 0,50,0 }"), channel);
+    }
+    EXPECT_EQ(must(load_fbx()).nodes.at(0).morph_weights, std::vector{0.5f});
+}
+
+TEST_F(Fbx, TwoKeysAtOneTimeAreAJump) {
+    expect_curve({{}, {.time_s = 1, .value = 40}, {.time_s = 1, .value = 80}, {.time_s = 2, .value = 100}},
+                 {{0.5, 20}, {0.999, 39.96}, {1.001, 80.02}, {1.5, 90}});
+}
+
+TEST_F(Fbx, AFileThatAssimpOnceWroteKeepsItsClips) {
+    const int pivot = add_node("Door_$AssimpFbx$_Translation", 0, "", "Null");
+    const int door = add_node("Door", pivot, "", "Mesh");
+    link(triangle, door);
+    const int layer = add_clip("Open");
+    animate(layer, pivot, "Lcl Translation", "d|X", -300);
+    animate(layer, door, "Lcl Rotation", "d|Z", 90);
+    EXPECT_TRUE(near(world_bounds(at_end_of_clip(must(load_fbx()))), {.min = {-4, 0, 0}, .max = {1, 1, 1}}));
+}
+
 TEST_F(Fbx, CurvesHaveTheShapesThatTheirKeysGive) {
     const auto keys_of = [](std::uint32_t flags) {
         return std::vector<Key>{
