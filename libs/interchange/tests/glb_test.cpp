@@ -183,6 +183,17 @@ TEST_F(Glb, NothingThatGltfForbidsIsWritten) {
     EXPECT_EQ(json["materials"][0]["extensions"], Json::parse(R"({"KHR_materials_unlit": {}})"));
 }
 
+TEST_F(Glb, AnImpossibleLensIsMendedAndItsFieldsAreNamed) {
+    model.nodes[0].camera = 0;
+    model.cameras = {{.camera = {.vertical_fov_rad = 60, .near_m = 0, .far_m = -1}}};
+    EXPECT_EQ(written_and_read().cameras.at(0).camera, Camera());
+    diagnostics.clear();
+    must(write_glb(model, {}, diagnostics));
+    for (const char* const field : {"vertical_fov_rad is 60", "near_m is 0", "far_m is -1"}) {
+        EXPECT_TRUE(reported(codes::model_repaired, field));
+    }
+}
+
 TEST_F(Glb, WhatAnotherEngineWillShowDifferentlyIsReported) {
     geometry().colors.assign(4, glm::vec4(2));
     geometry().morph_targets.resize(1);

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <set>
 
 #include "galley/core/hash.hpp"
@@ -41,8 +42,29 @@ Json to_json(const SourceLight& source) {
     return object;
 }
 
-Json to_json(const SourceCamera& source) {
-    const Camera& camera = source.camera;
+/// A scene's camera may hold any numbers. One that glTF does not allow becomes the default.
+Camera within_gltf(const SourceCamera& source, Ledger& ledger) {
+    Camera camera = source.camera;
+    const auto require = [&](bool holds, std::string_view name, float Camera::* field, std::string_view rule) {
+        if (holds) return;
+        ledger.warn(codes::model_repaired, named("camera", source.name), "{} is {}, but must be {}, so it became {}",
+                    name, camera.*field, rule, Camera().*field);
+        camera.*field = Camera().*field;
+    };
+    if (camera.projection == Projection::perspective) {
+        require(camera.vertical_fov_rad > 0 && camera.vertical_fov_rad < std::numbers::pi_v<float>, "vertical_fov_rad",
+                &Camera::vertical_fov_rad, "between 0 and 3.14 radians");
+        require(camera.near_m > 0, "near_m", &Camera::near_m, "positive");
+    } else {
+        require(camera.half_height_m > 0, "half_height_m", &Camera::half_height_m, "positive");
+        require(camera.near_m >= 0, "near_m", &Camera::near_m, "at least 0");
+    }
+    require(camera.far_m > camera.near_m, "far_m", &Camera::far_m, "beyond near_m");
+    return camera;
+}
+
+Json to_json(const SourceCamera& source, Ledger& ledger) {
+    const Camera camera = within_gltf(source, ledger);
     const bool perspective = camera.projection == Projection::perspective;
     Json lens = {{"znear", number(camera.near_m)}};
     if (!perspective || std::isfinite(camera.far_m)) lens["zfar"] = number(camera.far_m);
@@ -223,7 +245,7 @@ void write_nodes(Writer& writer) {
     write_tree(model.nodes, document, writer.ledger);
     write_scenes(model, document);
     for (const Skin& skin : model.skins) document.add("skins", to_json(skin, document));
-    for (const SourceCamera& camera : model.cameras) document.add("cameras", to_json(camera));
+    for (const SourceCamera& camera : model.cameras) document.add("cameras", to_json(camera, writer.ledger));
     for (const SourceLight& light : model.lights) {
         document.extension(document.json, "KHR_lights_punctual")["lights"].push_back(to_json(light));
     }
