@@ -1,11 +1,15 @@
 // The manual's samples for scenes and the renderer.
 #include <galley/bridge/placed_model.hpp>
-#include <galley/bridge/scene_follower.hpp>
 #include <galley/bridge/uploader.hpp>
-#include <galley/gpu/frame_graph.hpp>
-#include <galley/gpu/swap_chain.hpp>
+#include <galley/gpu/device.hpp>
+#include <galley/gpu/image.hpp>
 #include <galley/render/renderer.hpp>
 #include <galley/runtime/server.hpp>
+
+// For the samples after the renderer's first.
+#include <galley/bridge/scene_follower.hpp>
+#include <galley/gpu/frame_graph.hpp>
+#include <galley/gpu/swap_chain.hpp>
 #include <galley/scene/file.hpp>
 #include <galley/scene/scene.hpp>
 
