@@ -180,6 +180,12 @@ TEST_F(Obj, AVertexThatNothingUsesNeedNotBeFinite) {
     EXPECT_TRUE(failed_with(load("cloud.obj"), codes::model_malformed, "line 2"));
 }
 
+TEST_F(Obj, PolypaintIsNotLostInSilence) {
+    folder.write("head.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\n#MRGB ff102030ff102030ff102030\nf 1 2 3\n");
+    must(load("head.obj"));
+    EXPECT_TRUE(reported(codes::model_dropped, "polypaint"));
+}
+
 TEST_F(Obj, VertexColoursMayBeBytesAndAreWhiteWhereMissing) {
     for (const auto& [color, green] :
          {std::pair("1 0.5 0", 0.214f), std::pair("255 128 0", 0.216f), std::pair("1 1 0", 1.0f)}) {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include <glm/matrix.hpp>
 
+#include "galley/core/lens_fault.hpp"
 #include "galley/render/codes.hpp"
 #include "lens.hpp"
 
@@ -80,21 +80,7 @@ View View::from_matrix(const Camera& camera, const glm::mat4& world) {
 }
 
 Result<> View::check() const {
-    // Written so that a value that is not a number fails.
-    const auto require = [](bool holds, std::string_view field, float value, std::string_view rule) -> Result<> {
-        if (holds) return {};
-        return fail(codes::bad_frame, "{} is {}, but {}", field, value, rule);
-    };
-    if (camera.projection == Projection::perspective) {
-        const float fov_rad = camera.vertical_fov_rad;
-        GALLEY_TRY(require(fov_rad > 0 && fov_rad < std::numbers::pi_v<float>, "vertical_fov_rad", fov_rad,
-                           "the field of view must be between 0 and 3.14 radians, which is 180 degrees"));
-        GALLEY_TRY(require(camera.near_m > 0, "near_m", camera.near_m, "the near plane must be in front of the eye"));
-    } else {
-        GALLEY_TRY(require(camera.half_height_m > 0, "half_height_m", camera.half_height_m, "it must be positive"));
-    }
-    GALLEY_TRY(
-        require(camera.far_m > camera.near_m, "far_m", camera.far_m, "the far plane must be beyond the near plane"));
+    if (const std::optional<LensFault> fault = first_fault(camera)) return fail(codes::bad_frame, "{}", fault->message);
     if (glm::length(forward) > 0 && std::isfinite(glm::dot(eye, forward))) return {};
     return fail(codes::bad_frame, "the view needs a finite eye and a direction");
 }

@@ -5,6 +5,7 @@
 
 #include "asset_store.hpp"
 #include "built_ins.hpp"
+#include "galley/core/lens_fault.hpp"
 #include "galley/scene/codes.hpp"
 #include "keys.hpp"
 
@@ -48,6 +49,10 @@ private:
     struct Address {
         EntityId entity{};
         std::string_view member{};
+
+        [[nodiscard]] std::string path() const {
+            return formatted("entity '{}{}{}'", to_string(entity), member.empty() ? "" : "/", member);
+        }
     };
 
     void check_recipe(const format::SceneAsset& asset) {
@@ -79,15 +84,25 @@ private:
                                                 : detail::no_such_field(type->type);
                     if (!read) complain(address, read.error().within(formatted("{}.{}", type->name, value.key())));
                 }
+                // An override has only some of the fields.
+                if (type->id == entt::type_hash<Camera>::value() && address.member.empty()) {
+                    check_lens(*static_cast<const Camera*>(edited), address);
+                }
             };
             type->put(type->pool(registry_), scratch_, type->type.initial.get(), std::cref(read_fields));
         }
     }
 
+    /// Such a camera loads, and a game may mend it before it draws.
+    void check_lens(const Camera& camera, const Address& address) {
+        const std::optional<LensFault> fault = first_fault(camera);
+        if (!fault) return;
+        warn(diagnostics_, codes::wrong_type, "{}: Camera.{}", address.path(), fault->message);
+    }
+
     /// What is unknown is said once, not for each entity that has it.
     void complain(const Address& address, const Error& error) {
-        const Error placed = error.within(
-            formatted("entity '{}{}{}'", to_string(address.entity), address.member.empty() ? "" : "/", address.member));
+        const Error placed = error.within(address.path());
         if (error.code != codes::unknown) {
             note_error(placed);
         } else if (unknown_.insert(error.message).second) {

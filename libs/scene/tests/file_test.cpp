@@ -241,6 +241,14 @@ TEST(Files, CheckingFindsWhatNoGameCouldLoad) {
               "entity 'a': Transform.position: there is no such field, only translation, rotation, scale");
 }
 
+TEST(Files, CheckingWarnsOfACameraThatCanShowNothing) {
+    Diagnostics said;
+    must(check(file_of(R"("a": {"Camera": {"vertical_fov_rad": 60}}, "b": {"Camera": {"far_m": 9}})"), said));
+    ASSERT_EQ(said.size(), 1);
+    EXPECT_EQ(said[0].severity, Severity::warning);
+    EXPECT_TRUE(said[0].message.starts_with("entity 'a': Camera.vertical_fov_rad is 60, but")) << said[0].message;
+}
+
 TEST(Files, AVeryDeepHierarchyNeedsNoStack) {
     std::string entities = R"("0": {})";
     for (int id = 1; id < 100'000; ++id) entities += formatted(R"(, "{}": {{"parent": "{}"}})", id, id - 1);

@@ -81,6 +81,9 @@ public:
     Tidier(std::string_view text, ImportContext& context)
         : statements_(text), context_(context), survey_(text), uses_(survey_.totals[0]) {
         out_.reserve(text.size() + out_.size());
+        if (text.contains("#MRGB ")) {
+            context_.warn(codes::model_dropped, std::string(), "ZBrush's polypaint was ignored; bake it to a texture");
+        }
     }
 
     std::string run() && {

@@ -2,10 +2,10 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <set>
 
 #include "galley/core/hash.hpp"
+#include "galley/core/lens_fault.hpp"
 #include "glb/writer.hpp"
 
 namespace galley::interchange::glb {
@@ -45,21 +45,16 @@ Json to_json(const SourceLight& source) {
 /// A scene's camera may hold any numbers. One that glTF does not allow becomes the default.
 Camera within_gltf(const SourceCamera& source, Ledger& ledger) {
     Camera camera = source.camera;
-    const auto require = [&](bool holds, std::string_view name, float Camera::* field, std::string_view rule) {
-        if (holds) return;
-        ledger.warn(codes::model_repaired, named("camera", source.name), "{} is {}, but must be {}, so it became {}",
-                    name, camera.*field, rule, Camera().*field);
-        camera.*field = Camera().*field;
+    const auto mend = [&](const LensFault& fault) {
+        camera.*fault.field = Camera().*fault.field;
+        ledger.warn(codes::model_repaired, named("camera", source.name), "{}, so it became {}", fault.message,
+                    camera.*fault.field);
     };
-    if (camera.projection == Projection::perspective) {
-        require(camera.vertical_fov_rad > 0 && camera.vertical_fov_rad < std::numbers::pi_v<float>, "vertical_fov_rad",
-                &Camera::vertical_fov_rad, "between 0 and 3.14 radians");
-        require(camera.near_m > 0, "near_m", &Camera::near_m, "positive");
-    } else {
-        require(camera.half_height_m > 0, "half_height_m", &Camera::half_height_m, "positive");
-        require(camera.near_m >= 0, "near_m", &Camera::near_m, "at least 0");
+    if (camera.projection == Projection::orthographic && camera.near_m < 0) {
+        mend({.field = &Camera::near_m,
+              .message = formatted("near_m is {}, but glTF takes none under 0", camera.near_m)});
     }
-    require(camera.far_m > camera.near_m, "far_m", &Camera::far_m, "beyond near_m");
+    while (const std::optional<LensFault> fault = first_fault(camera)) mend(*fault);
     return camera;
 }
 
