@@ -470,6 +470,26 @@ TEST(ImageStream, AFileOnTheDiskDecodesAsItsBytesDo) {
     }
 }
 
+std::uint64_t bytes_read_by_process() {
+    std::string label;
+    std::uint64_t count = 0;
+    std::ifstream("/proc/self/io") >> label >> count;
+    return count;
+}
+
+TEST(ImageStream, RowsStoredBottomFirstAreNotEachReadFromTheDisk) {
+    if (!std::filesystem::exists("/proc/self/io")) GTEST_SKIP() << "the kernel does not count reads";
+    Bytes tga = Tga{.bits = 32, .descriptor = 8}.file();
+    std::memcpy(&tga[12], std::array<std::uint16_t, 2>{512, 2048}.data(), 4);
+    const Image noise = testing::noise_image(512, 2048);
+    tga.append_range(std::as_bytes(std::span(noise.rgba)));
+    const testing::TempFolder folder;
+    const ImageBytes stream = on_disk(folder, tga);
+    const std::uint64_t before = bytes_read_by_process();
+    EXPECT_TRUE(must(decode_stream(stream)) == must(decode(tga)));
+    EXPECT_LT(bytes_read_by_process() - before, 4 * tga.size());
+}
+
 TEST(ImageStream, AFileThatChangesOnceItIsOpenIsAnError) {
     const testing::TempFolder folder;
     const ImageBytes stream = on_disk(folder, must(write_png(testing::noise_image(600, 500))));
