@@ -222,6 +222,15 @@ TEST(Jpeg, ALostScanIsAnError) {
     EXPECT_TRUE(failed_with(decode(bytes_of(file)), codes::image_malformed, "scan is missing"));
 }
 
+TEST(Jpeg, DetailWithNoScanOfMeansIsAnError) {
+    std::string file(as_text(testing::jpeg_file(testing::photo_image(24, 20), {.progressive = true, .grey = true})));
+    // Of the scans, only the second is left.
+    const std::size_t first = file.find("\xFF\xDA");
+    file.erase(first, file.find("\xFF\xC4", first) - first);
+    file = file.substr(0, file.find("\xFF\xC4", file.find("\xFF\xDA"))) + "\xFF\xD9";
+    EXPECT_TRUE(failed_with(decode(bytes_of(file)), codes::image_malformed, "scan is missing"));
+}
+
 TEST(Jpeg, CmykIsConvertedWithAWarning) {
     const Image inks = testing::solid_image(8, 8, {255, 128, 0, 128});
     tjhandle encoder = tj3Init(TJINIT_COMPRESS);

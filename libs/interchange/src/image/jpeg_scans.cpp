@@ -103,8 +103,10 @@ Result<> JpegScans::start_scan(JpegDecoder& decoder) {
 Result<> JpegScans::check_order(const jpeg_decompress_struct& scan) {
     if (scan.progressive_mode == 0) return damaged_image("JPEG", "its scans are not all progressive");
     for (const jpeg_component_info* const component : std::span(scan.cur_comp_info, scan.comps_in_scan)) {
+        auto& lowest = lowest_bits_[component->component_index];
         for (int k = scan.Ss; k <= scan.Se; ++k) {
-            if (std::exchange(lowest_bits_[component->component_index][k], scan.Al) != scan.Ah) {
+            // A block's mean comes before its other coefficients.
+            if (std::exchange(lowest[k], scan.Al).value_or(0) != scan.Ah || !lowest[0]) {
                 return damaged_image("JPEG", "a scan is missing or out of order");
             }
         }

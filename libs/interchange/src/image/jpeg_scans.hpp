@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "image/jpeg_decoder.hpp"
@@ -52,8 +53,8 @@ private:
     std::array<Ring, MAX_COMPONENTS> rings_{};
     /// How many the decoder that is starting has asked for.
     std::size_t rings_requested_ = 0;
-    /// For each component and coefficient, the lowest bit that the scans so far send; 0 also if they send none.
-    std::array<std::array<int, DCTSIZE2>, MAX_COMPONENTS> lowest_bits_{};
+    /// For each component and coefficient, the lowest bit that the scans so far send.
+    std::array<std::array<std::optional<int>, DCTSIZE2>, MAX_COMPONENTS> lowest_bits_{};
     JDIMENSION steps_decoded_ = 0;
 };
 
