@@ -10,6 +10,7 @@
 #include "galley/core/file.hpp"
 #include "galley/interchange/image_stream.hpp"
 #include "galley/texture/cook_texture.hpp"
+#include "galley/texture/usage_guess.hpp"
 
 namespace galley::cli {
 namespace {
@@ -51,7 +52,7 @@ void add_choice(CLI::App& command, const std::string& name, const std::string& h
     command.add_option_function<std::string>(name, take, help)->type_name(texture::spellings<Enum>());
 }
 
-texture::TextureSettings settings_for(const Options& options, const ktx::ImageInfo& image) {
+Result<texture::TextureSettings> settings_for(const Options& options, ktx::RowReader& rows) {
     texture::TextureSettings settings = options.settings;
     if (!options.has_flip_green) settings.flip_green = !options.wants_png() && texture::has_directx_name(options.input);
     if (options.has_alpha_cutoff) settings.alpha = texture::AlphaUse::cutout;
@@ -60,7 +61,7 @@ texture::TextureSettings settings_for(const Options& options, const ktx::ImageIn
         if (settings.usage == Usage::mask && !settings.format && !options.wants_png()) settings.format = Encoding::bc4;
         return settings;
     }
-    const texture::UsageGuess guess = texture::guess_usage(options.input, image);
+    GALLEY_TRY_ASSIGN(const texture::UsageGuess guess, texture::guess_usage_from_rows(options.input, rows));
     const bool has_no_color = settings.format == Encoding::bc4 || settings.format == Encoding::bc5;
     settings.usage = guess.usage;
     if (guess.reason.empty() && has_no_color) settings.usage = Usage::data;
@@ -113,7 +114,7 @@ Result<Converted> to_png(std::unique_ptr<ktx::RowReader> rows, texture::TextureS
 
 Result<Converted> convert(const interchange::ImageBytes& source, const Options& options, Diagnostics& diagnostics) {
     GALLEY_TRY_ASSIGN(auto rows, interchange::open_image(source, {}, diagnostics));
-    const texture::TextureSettings settings = settings_for(options, rows->info());
+    GALLEY_TRY_ASSIGN(const texture::TextureSettings settings, settings_for(options, *rows));
     if (options.settings.flip_green && settings.usage != Usage::normal) {
         return fail(usage_code, "--flip-green is for normal maps; add --usage normal");
     }

@@ -79,7 +79,9 @@ TEST_F(TextureCommand, BasisFilesAreWrittenAndRead) {
 }
 
 TEST_F(TextureCommand, ADirectXNormalMapIsFlippedAloneAndInACook) {
-    const Bytes map = testing::png_file(testing::solid_image(4, 4, {128, 200, 232, 255}));
+    const Bytes map = testing::png_file(testing::painted_image(4, 4, [](std::uint32_t /*x*/, std::uint32_t y) {
+        return y < 2 ? testing::Rgba{128, 200, 232, 255} : testing::Rgba{128, 55, 232, 255};
+    }));
     const auto green_of = [&](const std::string& name, std::vector<std::string> options = {}) {
         folder.write(name, map);
         EXPECT_EQ(convert(name, "out.ktx2", std::move(options)).status, 0);
@@ -103,6 +105,13 @@ TEST_F(TextureCommand, ADirectXNormalMapIsFlippedAloneAndInACook) {
     folder.write("art/galley.toml", "[[rule]]\nmatch = '*_N.png'\nflip_green = true\n");
     cook();
     EXPECT_TRUE(is_flipped("rock_N.png"));
+}
+
+TEST_F(TextureCommand, APictureWhoseNameEndsInNStaysColour) {
+    folder.write("art/road_N.png", folder.read("photo.png"));
+    ASSERT_EQ(convert("photo.png", "a.ktx2").status, 0);
+    ASSERT_EQ(convert("art/road_N.png", "b.ktx2").status, 0);
+    EXPECT_TRUE(folder.read("a.ktx2") == folder.read("b.ktx2"));
 }
 
 TEST_F(TextureCommand, ACutOffImpliesACutout) {

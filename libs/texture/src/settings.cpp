@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <span>
-#include <vector>
 
 namespace galley::texture {
 namespace {
@@ -41,94 +40,6 @@ std::string_view word_for(Enum value) {
 template <class T>
 void add_optional(Hasher& hasher, const std::optional<T>& value) {
     hasher.add(value.has_value()).add(value.value_or(T{}));
-}
-
-// The lists have a space on both sides of every word.
-
-constexpr std::array<std::pair<Usage, std::string_view>, 3> usage_words{{
-    {Usage::normal, " normal normals normalmap nor norm nrm nrml n "},
-    {Usage::data,
-     " data orm arm rma mra mrao metallicroughness metalroughness roughnessmetallic occlusionroughnessmetallic "
-     "metallicsmoothness maskmap flowmap "},
-    {Usage::mask,
-     " mask rough roughness metallic metalness ao occlusion ambientocclusion gloss glossiness smoothness height "
-     "heightmap disp displacement bump opacity cavity curvature thickness "},
-}};
-
-/// These follow the word that names a map.
-constexpr std::string_view tag_words = " gl dx ogl opengl directx v ver final map tex texture png jpg ";
-
-bool is_listed(std::string_view list, const std::string& word) {
-    return list.contains(' ' + word + ' ');
-}
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool is_lower(char c) {
-    return c >= 'a' && c <= 'z';
-}
-
-bool is_upper(char c) {
-    return c >= 'A' && c <= 'Z';
-}
-
-/// In lower case. Words end at punctuation, before a number and before a capital that follows a small letter.
-std::vector<std::string> split_words(std::string_view stem) {
-    std::vector<std::string> words;
-    char previous = ' ';
-    for (const char c : stem) {
-        const auto is_letter = [](char x) { return is_lower(x) || is_upper(x) || (x & 0x80) != 0; };
-        if (is_letter(c) || is_digit(c)) {
-            const bool continues = is_digit(previous) || (is_letter(previous) && !is_digit(c));
-            if (!continues || (is_upper(c) && is_lower(previous))) words.emplace_back();
-            words.back().push_back(is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c);
-        }
-        previous = c;
-    }
-    return words;
-}
-
-/// A file's stem.
-struct Name {
-    std::vector<std::string> words;
-    /// The tags and numbers that follow the words, the last one first.
-    std::vector<std::string> tags;
-};
-
-Name split_name(std::string_view file_name) {
-    const std::string_view leaf = file_name.substr(file_name.find_last_of("/\\") + 1);
-    Name name{.words = split_words(leaf.substr(0, leaf.rfind('.'))), .tags = {}};
-    while (!name.words.empty()) {
-        const std::string& last = name.words.back();
-        // Capitals cut OpenGL and DirectX in two.
-        const std::string joined = name.words.size() > 1 ? name.words[name.words.size() - 2] + last : "";
-        const bool is_pair = joined == "opengl" || joined == "directx";
-        if (!is_pair && !is_digit(last.front()) && !is_listed(tag_words, last)) break;
-        name.tags.push_back(is_pair ? joined : last);
-        name.words.resize(name.words.size() - (is_pair ? 2 : 1));
-    }
-    return name;
-}
-
-std::optional<UsageGuess> guess_from_words(std::string_view file_name) {
-    const auto [words, tags] = split_name(file_name);
-    const std::string tag = tags.empty() ? "" : tags.back();
-    if (words.empty() || (words.size() == 1 && words.front().size() == 1)) return std::nullopt;
-    const std::string& last = words.back();
-    const auto decided = [](Usage usage, const std::string& word) {
-        return UsageGuess{.usage = usage, .reason = formatted("the word \"{}\" in its name", word)};
-    };
-    // Two words can be one name, as in metallicRoughness.
-    for (const std::string& word : {(words.size() > 1 ? words[words.size() - 2] : "") + last, last + tag, last}) {
-        for (const auto& [usage, list] : usage_words) {
-            if (is_listed(list, word)) return decided(usage, word);
-        }
-    }
-    // "Metal" is more often what a texture shows, but texture libraries put a map's name just before its resolution.
-    if (last == "metal" && tag.ends_with('k')) return decided(Usage::mask, last);
-    return std::nullopt;
 }
 
 }  // namespace
@@ -182,26 +93,5 @@ template std::string spellings<Usage>();
 template std::string spellings<Encoding>();
 template std::string spellings<Quality>();
 template std::string spellings<AlphaUse>();
-
-UsageGuess guess_usage(std::string_view file_name) {
-    if (auto guess = guess_from_words(file_name)) return *std::move(guess);
-    const std::string extension = extension_of(file_name);
-    if (extension != ".hdr" && extension != ".exr") return {};
-    return {.usage = Usage::hdr, .reason = formatted("its extension {}", extension)};
-}
-
-UsageGuess guess_usage(std::string_view file_name, const ktx::ImageInfo& image) {
-    if (image.transfer == ktx::Transfer::srgb) return {.usage = Usage::color, .reason = "its sRGB format"};
-    if (auto guess = guess_from_words(file_name)) return *std::move(guess);
-    if (image.is_float) return {.usage = Usage::hdr, .reason = "its floating-point texels"};
-    if (image.transfer == ktx::Transfer::linear) return {.usage = Usage::data, .reason = "its linear format"};
-    return {};
-}
-
-bool has_directx_name(std::string_view file_name) {
-    const std::vector<std::string> tags = split_name(file_name).tags;
-    return (std::ranges::contains(tags, "dx") || std::ranges::contains(tags, "directx")) &&
-           guess_usage(file_name).usage == Usage::normal && extension_of(file_name) != ".ktx2";
-}
 
 }  // namespace galley::texture

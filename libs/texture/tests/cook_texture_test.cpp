@@ -13,6 +13,7 @@
 #include "galley/testing/random.hpp"
 #include "galley/texture/codes.hpp"
 #include "galley/texture/cook_texture.hpp"
+#include "galley/texture/usage_guess.hpp"
 
 namespace galley::texture {
 namespace {
@@ -468,6 +469,28 @@ TEST(Settings, TheHashCoversWhatMattersAndNoMore) {
     std::ranges::sort(hashes);
     EXPECT_EQ(std::ranges::adjacent_find(hashes), hashes.end());
     EXPECT_EQ(hash({.channel = 2, .alpha_cutoff = 0.25f}), hash({}));
+}
+
+TEST(Settings, TheWordNNeedsTexelsThatAreNormals) {
+    const auto usage_of = [](const char* name, Rgba texel) {
+        const Image sprite = testing::painted_image(
+            8, 8, [&](std::uint32_t x, std::uint32_t /*y*/) { return x < 2 ? texel : Rgba{0, 0, 0, 0}; });
+        const auto rows = rows_of(sprite);
+        const Usage usage = must(guess_usage_from_rows(name, *rows)).usage;
+        EXPECT_TRUE(must(read_image(*rows)) == sprite) << name;
+        return usage;
+    };
+    EXPECT_EQ(usage_of("T_Rock_N.tga", {120, 135, 250, 255}), Usage::normal);
+    EXPECT_EQ(usage_of("two_channels_n.png", {120, 135, 0, 255}), Usage::normal);
+    EXPECT_EQ(usage_of("letter_n.png", {255, 255, 255, 255}), Usage::color);
+    EXPECT_EQ(usage_of("water_N.png", {60, 130, 220, 255}), Usage::color);
+    EXPECT_EQ(usage_of("walk_n_01.png", {200, 150, 120, 255}), Usage::color);
+    EXPECT_EQ(usage_of("object_normal.png", {200, 150, 120, 255}), Usage::normal);
+
+    const FloatImage flat{.width = 1, .height = 1, .rgba = {0.5f, 0.5f, 1, 1}};
+    const FloatImage sky{.width = 1, .height = 1, .rgba = {2, 3, 5, 1}};
+    EXPECT_EQ(must(guess_usage_from_rows("rock_n.exr", *rows_of(flat))).usage, Usage::normal);
+    EXPECT_EQ(must(guess_usage_from_rows("sky_n.exr", *rows_of(sky))).usage, Usage::hdr);
 }
 
 TEST(Settings, TheLastWordOfANameGivesTheUsage) {
