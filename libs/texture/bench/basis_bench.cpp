@@ -1,4 +1,4 @@
-// ETC1S on one core, beside `basisu` if it is on PATH: encoding against its `-q 128`, and transcoding its file to BC7.
+// Basis files on one core, beside `basisu` if it is on PATH: encoding each codec, and transcoding its ETC1S to BC7.
 // The images are the corpus's textures and each PNG in $GALLEY_BENCH_TEXTURES.
 #include <benchmark/benchmark.h>
 
@@ -48,19 +48,31 @@ testing::Finished succeeded(testing::Finished finished) {
     return finished;
 }
 
-double encode_with_galley(const Picture& picture, const fs::path& out) {
-    return succeeded(testing::run_galley({"texture", picture.path, "-o", out, "--format", "etc1s", "--no-mips", "-j",
+/// Its name, and the `basisu` option that matches Galley's default quality.
+struct Codec {
+    const char* name;
+    const char* peer_option;
+    const char* peer_value;
+};
+
+constexpr Codec etc1s{.name = "etc1s", .peer_option = "-q", .peer_value = "128"};
+constexpr Codec uastc{.name = "uastc", .peer_option = "-uastc_level", .peer_value = "1"};
+
+double encode_with_galley(const Codec& codec, const Picture& picture, const fs::path& out) {
+    return succeeded(testing::run_galley({"texture", picture.path, "-o", out, "--format", codec.name, "--no-mips", "-j",
                                           "1", "--usage", picture.is_color() ? "color" : "data"}))
         .cpu_s;
 }
 
-double encode_with_basisu(const Picture& picture, const fs::path& out) {
-    return succeeded(testing::run({"basisu", "-no_multithreading", "-etc1s", "-q", "128",
-                                   picture.is_color() ? "-srgb" : "-linear", picture.path, "-output_file", out}))
+double encode_with_basisu(const Codec& codec, const Picture& picture, const fs::path& out) {
+    return succeeded(testing::run({"basisu", "-no_multithreading", formatted("-{}", codec.name), codec.peer_option,
+                                   codec.peer_value, picture.is_color() ? "-srgb" : "-linear", picture.path,
+                                   "-output_file", out}))
         .cpu_s;
 }
 
 /// CPU time of whole processes, which both decode the PNG.
+template <const Codec& Tested>
 void encode(benchmark::State& state, const fs::path& png) {
     const Picture picture(png);
     const testing::TempFolder folder;
@@ -69,8 +81,8 @@ void encode(benchmark::State& state, const fs::path& png) {
     double peer_s = 1e9;
     for ([[maybe_unused]] auto iteration : state) {
         for (int run = 0; run < runs; ++run) {
-            ours_s = std::min(ours_s, encode_with_galley(picture, folder / "ours.ktx2"));
-            if (has_peer) peer_s = std::min(peer_s, encode_with_basisu(picture, folder / "peer.ktx2"));
+            ours_s = std::min(ours_s, encode_with_galley(Tested, picture, folder / "ours.ktx2"));
+            if (has_peer) peer_s = std::min(peer_s, encode_with_basisu(Tested, picture, folder / "peer.ktx2"));
         }
         state.SetIterationTime(ours_s);
     }
@@ -104,7 +116,7 @@ void transcode(benchmark::State& state, const fs::path& png) {
     const Picture picture(png);
     const testing::TempFolder folder;
     const bool has_peer = testing::find_on_path("basisu").has_value();
-    (has_peer ? encode_with_basisu : encode_with_galley)(picture, folder / "in.ktx2");
+    (has_peer ? encode_with_basisu : encode_with_galley)(etc1s, picture, folder / "in.ktx2");
     const SharedBytes file = must(read_file(folder / "in.ktx2"));
     double ours_s = 1e9;
     double peer_s = 1e9;
@@ -135,9 +147,10 @@ bool register_pictures() {
         }
     }
     std::ranges::sort(pngs);
-    for (const auto& [name, measure] : {std::pair{"encode", &encode}, {"to_bc7", &transcode}}) {
+    for (const auto& [name, measure] :
+         {std::pair{"etc1s/encode", &encode<etc1s>}, {"etc1s/to_bc7", &transcode}, {"uastc/encode", &encode<uastc>}}) {
         for (const fs::path& png : pngs) {
-            benchmark::RegisterBenchmark(formatted("texture/etc1s/{}/{}", name, png.stem().string()), measure, png)
+            benchmark::RegisterBenchmark(formatted("texture/{}/{}", name, png.stem().string()), measure, png)
                 ->Iterations(1)
                 ->UseManualTime()
                 ->Unit(benchmark::kMillisecond);
