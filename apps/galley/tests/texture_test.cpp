@@ -112,6 +112,8 @@ TEST_F(TextureCommand, APictureWhoseNameEndsInNStaysColour) {
     ASSERT_EQ(convert("photo.png", "a.ktx2").status, 0);
     ASSERT_EQ(convert("art/road_N.png", "b.ktx2").status, 0);
     EXPECT_TRUE(folder.read("a.ktx2") == folder.read("b.ktx2"));
+    ASSERT_EQ(testing::run_galley({"cook", folder / "art", "-o", folder / "cooked"}).status, 0);
+    EXPECT_TRUE(testing::run_galley({"inspect", folder / "cooked", "road_N.png"}).out.contains("bc7_srgb"));
 }
 
 TEST_F(TextureCommand, ACutOffImpliesACutout) {

@@ -98,7 +98,7 @@ SettingOrigin usage_of(const Settings& settings, const Origin& origin) {
         }
         case UsageSource::guess: {
             const texture::UsageGuess guess = texture::guess_usage(origin.source->name);
-            const std::string reason = guess.usage == part.use.usage ? guess.reason : "its header";
+            const std::string reason = guess.usage == part.use.usage ? guess.reason : "its content";
             usage.origin = reason.empty() ? "default" : "guessed from " + reason;
             break;
         }

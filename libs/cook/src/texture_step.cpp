@@ -4,6 +4,7 @@
 
 #include "galley/interchange/image_stream.hpp"
 #include "galley/texture/cook_texture.hpp"
+#include "galley/texture/usage_guess.hpp"
 
 namespace galley::cook {
 namespace {
@@ -29,15 +30,15 @@ TextureSettings image_settings(const Kitchen& kitchen, const Source& image, cons
     return settings;
 }
 
-/// Unset if it waits for the image's header.
+/// Unset if it waits for the image's content.
 std::optional<Usage> decided_usage(const Source& image, const AssetSettings& rules) {
     if (rules.usage || !image.need || image.need->keeps_floats) return rules.usage;
     return image.need->usage;
 }
 
-Usage usage_by_header(const Source& image, const ktx::ImageInfo& header) {
-    if (!image.need) return texture::guess_usage(image.name, header).usage;
-    return header.is_float ? Usage::hdr : image.need->usage;
+Result<Usage> usage_by_content(const Source& image, ktx::RowReader& rows) {
+    if (image.need) return rows.info().is_float ? Usage::hdr : image.need->usage;
+    return texture::guess_usage_from_rows(image.name, rows).transform([](const auto& guess) { return guess.usage; });
 }
 
 Ingredients ingredients_of(const Kitchen& kitchen, const Hash& content, const TextureSettings& settings) {
@@ -79,7 +80,7 @@ struct TextureJob {
     /// The image is in this file, or else in these bytes.
     std::string path{};
     SharedBytes embedded{};
-    /// The loose image whose usage, and so whose key, waits for its header.
+    /// The loose image whose usage, and so whose key, waits for its content.
     Source* undecided = nullptr;
 
     /// Gives the part its key. True if this job must make it.
@@ -99,11 +100,13 @@ struct TextureJob {
                 [&] { return interchange::open_image(bytes, kitchen->settings.limits.images, opening); });
         });
         if (Source* const image = std::exchange(undecided, nullptr)) {
-            if (!rows) {
-                image->error = rows.error();
+            const Result<Usage> usage =
+                rows.and_then([&](const auto& open) { return usage_by_content(*image, *open); });
+            if (!usage) {
+                image->error = usage.error();
                 return;
             }
-            part->use.usage = usage_by_header(*image, (*rows)->info());
+            part->use.usage = *usage;
             settings = image_settings(*kitchen, *image, kitchen->settings.resolve(image->name), part->use.usage);
             if (!claim()) return;
             if (kitchen->cache != nullptr) {
