@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <CLI/impl/App_inl.hpp>
 #include <CLI/impl/Argv_inl.hpp>
@@ -23,6 +25,16 @@
 
 namespace galley::cli {
 namespace {
+
+/// glibc would hand each job's buffers back to the system, and the next job would fault them in again, stalling every
+/// thread each time. The thresholds are the most that it raises them to by itself.
+void reuse_freed_memory() {
+    // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread so far
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    ::mallopt(M_TOP_PAD, 4 << 20);
+    // NOLINTEND(concurrency-mt-unsafe)
+}
 
 /// Commands take their formatter from the program.
 void shape_help(CLI::App& program) {
@@ -106,6 +118,7 @@ Exit report(const Error& error, bool json) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): any other exception is a bug, best reported by a core dump
 int main(int argc, char** argv) {
+    galley::cli::reuse_freed_memory();
     const std::span arguments(argv, static_cast<std::size_t>(argc));
     const auto exit = galley::cli::run(arguments);
     const bool json = std::ranges::contains(arguments, std::string_view("--json"));

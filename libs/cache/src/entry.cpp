@@ -81,7 +81,8 @@ std::span<const std::byte> EntryReader::record() const {
 
 std::string_view EntryReader::next(std::uint64_t most) {
     while (unread_.empty()) {
-        const ssize_t count = ::read(body_.rest.get(), body_.start.data(), body_.start.size());
+        const ssize_t count =
+            ::read(body_.rest.get(), body_.start.data(), std::min<std::uint64_t>(most, body_.start.size()));
         if (count == 0 || (count < 0 && errno != EINTR)) return {};
         if (count > 0) unread_ = std::string_view(body_.start).substr(0, static_cast<std::size_t>(count));
     }
@@ -94,7 +95,9 @@ Result<> EntryReader::read_payload(const Sink& sink) {
     Hasher hasher;
     std::uint64_t left = payload_size_;
     while (left > 0) {
-        const std::span<const std::byte> piece = as_bytes(next(left));
+        // Pieces end at round offsets in the payload, since a file system takes aligned writes faster.
+        const std::uint64_t to_boundary = piece_bytes - (payload_size_ - left) % piece_bytes;
+        const std::span<const std::byte> piece = as_bytes(next(std::min(left, to_boundary)));
         if (piece.empty()) break;
         hasher.append(piece);
         GALLEY_TRY(sink(piece));
