@@ -83,7 +83,8 @@ void many_textures(benchmark::State& state) {
     };
     const Finished one = best_of(2, [&] { return cook_on(1); });
     const Finished all = best_of(5, [&] { return cook_on(cores); });
-    report(state, all, {{"cores", cores}, {"times_one_core", one.wall_s / all.wall_s}});
+    report(state, all,
+           {{"cores", cores}, {"busy_cores", all.cpu_s / all.wall_s}, {"times_one_core", one.wall_s / all.wall_s}});
 }
 
 /// One codec for every texture on both sides, on one core. Since gltfpack ends with a GLB file, so does Galley.
