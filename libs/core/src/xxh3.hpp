@@ -2,8 +2,6 @@
 // SSE2, which hashes a third as fast as AVX2.
 #pragma once
 
-#include <cstddef>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -11,8 +9,8 @@ namespace galley {
 
 /// The two calls that run over many bytes. Every set of them gives the same hashes, and shares one state.
 struct Xxh3Loops {
-    XXH128_hash_t (*hash)(const void* bytes, std::size_t size) = nullptr;
-    XXH_errorcode (*update)(XXH3_state_t* state, const void* bytes, std::size_t size) = nullptr;
+    decltype(&XXH3_128bits) hash = nullptr;
+    decltype(&XXH3_128bits_update) update = nullptr;
 };
 
 extern const Xxh3Loops xxh3_with_avx2;
