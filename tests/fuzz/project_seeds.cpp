@@ -32,6 +32,7 @@ image_side = 65536
 )",
     });
     std::vector<Bytes> seeds;
+    seeds.reserve(texts.size());
     for (const std::string_view text : texts) seeds.emplace_back(std::from_range, as_bytes(text));
     return seeds;
 }

@@ -24,9 +24,10 @@ bool read_settings(std::string_view text) {
     if (!settings) return false;
     attempt(settings->explain("props/T\xc3\xbcr.gltf", "ui/maps/door_old.png"));
     // A folder would be looked up.
-    if (settings->cache.contains("://"))
+    if (settings->cache.contains("://")) {
         attempt(settings->cache_location({}).transform(
             [](const cache::Location& location) { return to_string(location); }));
+    }
     return true;
 }
 

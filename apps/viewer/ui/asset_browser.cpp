@@ -13,10 +13,9 @@ constexpr std::array filter_names{"All",   "Models",  "Meshes", "Materials", "Te
 static_assert(filter_names.size() == asset_kind_count + 1);
 
 bool is_part(const format::Manifest& manifest, const format::ManifestEntry& entry) {
-    for (const auto [source, part] : NameSplits(entry.name)) {
-        if (!part.empty() && manifest.find(source)) return true;
-    }
-    return false;
+    bool found = false;
+    for (const auto [source, part] : NameSplits(entry.name)) found = found || (!part.empty() && manifest.find(source));
+    return found;
 }
 
 }  // namespace
