@@ -12,7 +12,8 @@ std::optional<LensFault> first_fault(const Camera& camera) {
         return LensFault{.field = field, .message = formatted("{} is {}, but {}", name, camera.*field, rule)};
     };
     const bool perspective = camera.projection == Projection::perspective;
-    if (perspective && !(camera.vertical_fov_rad > 0 && camera.vertical_fov_rad < std::numbers::pi_v<float>)) {
+    const bool has_fov = camera.vertical_fov_rad > 0 && camera.vertical_fov_rad < std::numbers::pi_v<float>;
+    if (perspective && !has_fov) {
         return fault(&Camera::vertical_fov_rad, "vertical_fov_rad",
                      "the field of view must be between 0 and 3.14 radians, which is 180 degrees");
     }
