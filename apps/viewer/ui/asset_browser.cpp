@@ -13,9 +13,8 @@ constexpr std::array filter_names{"All",   "Models",  "Meshes", "Materials", "Te
 static_assert(filter_names.size() == asset_kind_count + 1);
 
 bool is_part(const format::Manifest& manifest, const format::ManifestEntry& entry) {
-    bool found = false;
-    for (const auto [source, part] : NameSplits(entry.name)) found = found || (!part.empty() && manifest.find(source));
-    return found;
+    return std::ranges::any_of(NameSplits(entry.name),
+                               [&](NameSplit split) { return !split.part.empty() && manifest.find(split.source); });
 }
 
 }  // namespace

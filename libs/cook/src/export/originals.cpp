@@ -80,10 +80,12 @@ Originals::Originals(const fs::path& cooked) : state_(load_state(cooked / state_
     }
     for (const SourceRecord& source : state_.sources) {
         for (const Part& part : source.parts) {
-            if (source.published && part.kind == AssetKind::texture) {
-                const std::string& path = part.image_file.empty() ? source_paths_[source.id] : part.image_file;
-                textures_[asset_id(source.id, part)] = {.source = &source, .part = &part, .path = &path};
-            }
+            if (!source.published || part.kind != AssetKind::texture) continue;
+            const Product* const product = find_sorted(state_.products, part.key, &Product::key);
+            if (product == nullptr) continue;
+            const std::string& path = part.image_file.empty() ? source_paths_[source.id] : part.image_file;
+            textures_[asset_id(source.id, part)] = {
+                .source = &source, .part = &part, .product = product, .path = &path};
         }
     }
 }
@@ -95,10 +97,8 @@ fs::path Originals::file_of(AssetId source) const {
 
 const Originals::Origin* Originals::origin_of(const format::ManifestEntry& texture) const {
     const auto found = textures_.find(texture.id);
-    if (found == textures_.end()) return nullptr;
     // The records may be of another cook than the manifest, if one was killed between the two.
-    const Product* const product = find_sorted(state_.products, found->second.part->key, &Product::key);
-    return product != nullptr && product->output.hash == texture.hash ? &found->second : nullptr;
+    return found != textures_.end() && found->second.product->output.hash == texture.hash ? &found->second : nullptr;
 }
 
 std::vector<Result<Original>> Originals::images_of(std::span<const format::ManifestEntry> textures) const {
@@ -114,8 +114,8 @@ std::vector<Result<Original>> Originals::images_of(std::span<const format::Manif
 
     const auto image_of = [&](const Origin* origin) -> Result<Original> {
         if (origin == nullptr) return fail(codes::export_from_cooked, "there is no record of its source");
-        const Product& product = *find_sorted(state_.products, origin->part->key, &Product::key);
-        if (std::ranges::contains(product.diagnostics, galley::codes::texture_green_flipped, &Diagnostic::code)) {
+        if (std::ranges::contains(origin->product->diagnostics, galley::codes::texture_green_flipped,
+                                  &Diagnostic::code)) {
             return fail(codes::export_from_cooked, "the source's green points the other way");
         }
         const auto image = images.find(origin->part->ingredients.content);

@@ -36,6 +36,7 @@ private:
     struct Origin {
         const SourceRecord* source = nullptr;
         const Part* part = nullptr;
+        const Product* product = nullptr;
         /// Of the image, or of the model that embeds it.
         const std::string* path = nullptr;
     };

@@ -19,6 +19,9 @@ struct NameSplit {
 /// Every way to read a name as a source and a part: the whole name first, and then ever shorter sources.
 class NameSplits {
 public:
+    using value_type = NameSplit;
+    using difference_type = std::ptrdiff_t;
+
     explicit NameSplits(std::string_view name) : name_(name), source_size_(name.size()) {}
 
     [[nodiscard]] NameSplits begin() const { return *this; }
@@ -33,6 +36,7 @@ public:
         source_size_ = name_.substr(0, std::min(source_size_, name_.size() - 1)).rfind('#');
         return *this;
     }
+    void operator++(int) { ++*this; }
     bool operator==(std::default_sentinel_t /*end*/) const {
         return source_size_ == 0 || source_size_ == std::string_view::npos;
     }
