@@ -1,5 +1,5 @@
 // Stores the cook's private records as bytes. Unlike the cooked formats these are a cache: only the build that wrote
-// them reads them, so they need no schema, and anything unreadable is simply made again.
+// them trusts them, so they need no schema, and anything unreadable is simply made again.
 //
 // A record lists its members in a function `fields()`.
 #pragma once

@@ -104,7 +104,8 @@ Result<> Cooker::look() {
     surveying.wait();
     output_->verify(saved_.outputs);
 
-    GALLEY_TRY(identify(sources_, saved_));
+    const bool has_state = !saved_.source_folder.empty();
+    GALLEY_TRY(has_state ? identify(sources_, saved_) : identify(sources_, salvage_state(output_->state_folder())));
     changed_ = !take_records(sources_, std::move(saved_.sources));
     products_ = std::make_unique<Products>(std::move(saved_.products), *output_);
     return {};

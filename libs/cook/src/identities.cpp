@@ -95,7 +95,9 @@ private:
             const Move move = earlier ? *earlier : Move{.from = normalized(file.path), .id = file.id};
             const auto owner = owners.find(move.id);
             if (owner == owners.end()) {
-                if (!tree_.exists(file.path)) namesakes.gone.push_back(move);
+                if (tree_.exists(file.path)) continue;
+                namesakes.gone.push_back(move);
+                if (previous_.salvaged && !is_borne_out(file, namesakes)) namesakes.in_doubt = true;
             } else if (was_replaced(file, *owner->second) && was_renamed(file, namesakes)) {
                 // Another file has taken its name. That may be a new asset, or a new version beside a backup.
                 namesakes.gone.push_back(move);
@@ -116,6 +118,12 @@ private:
     [[nodiscard]] bool is_certain(const Namesakes& namesakes) const {
         return namesakes.gone.size() == 1 && namesakes.arrived.size() == 1 && !namesakes.in_doubt &&
                refers_to_the_same(namesakes.gone.front().from, *namesakes.arrived.front());
+    }
+
+    /// A salvaged record may be damaged, and does not say which other files a model read.
+    [[nodiscard]] bool is_borne_out(const FileRecord& file, const Namesakes& namesakes) const {
+        return file.id == pins_.id_of(normalized(file.path)) &&
+               (namesakes.arrived.front()->kind != AssetKind::model || was_renamed(file, namesakes));
     }
 
     /// Two .gltf files can have the same text and be different models, through the files beside them.

@@ -90,6 +90,17 @@ State load_state(const fs::path& folder) {
     return read_frame<State>(file).value_or(State{});
 }
 
+State salvage_state(const fs::path& folder) {
+    const SharedBytes bytes = read_file(folder / "state").value_or(SharedBytes());
+    ArchiveReader file(bytes);
+    FrameHeader unchecked;
+    file.read(unchecked);
+    State state{.salvaged = true};
+    std::apply([&](auto&... field) { (file.read(field), ...); }, state.fixed_fields());
+    if (!file.ok() || !std::ranges::is_sorted(state.files, {}, &FileRecord::path)) return {};
+    return state;
+}
+
 Result<> save_state(const fs::path& folder, const State& state, const Checkpoint& checkpoint) {
     const fs::path path = folder / "state";
     const auto fill = [&](const FileDescriptor& file) { return write_frame(file, state, path, checkpoint); };

@@ -1,4 +1,5 @@
-// What one cook remembers for the next. All of it only saves work: a cook that has none gives the same bytes.
+// What one cook remembers for the next. It saves work and shows what has moved: from the same sources and galley.ids,
+// a cook that has none gives the same bytes.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +23,7 @@
 
 namespace galley::cook {
 
-/// A file that a cook read, by its path from the source folder.
+/// A file that a cook read, by its path from the source folder. Its layout is fixed: see salvage_state.
 struct FileRecord {
     std::string path{};
     /// Only the inode if it was too young to trust.
@@ -242,15 +243,26 @@ struct State {
     std::vector<Move> unpinned_moves{};
     /// The checksum of the manifest that was published with these.
     Hash manifest{};
+    /// It is from salvage_state. Not stored.
+    bool salvaged = false;
+
+    /// Every build of Galley stores these first, and in the same way.
+    auto fixed_fields(this auto& self) {
+        return std::tie(self.source_folder, self.settings_text, self.target, self.limits, self.files);
+    }
 
     auto fields(this auto& self) {
-        return std::tie(self.source_folder, self.settings_text, self.target, self.limits, self.files, self.sources,
-                        self.products, self.outputs, self.unpinned_moves, self.manifest);
+        return std::tuple_cat(self.fixed_fields(),
+                              std::tie(self.sources, self.products, self.outputs, self.unpinned_moves, self.manifest));
     }
 };
 
 /// What the last finished cook saved in `folder`; empty if that is missing, damaged, or from another build of Galley.
 [[nodiscard]] State load_state(const std::filesystem::path& folder);
+
+/// The fixed fields of a state that load_state refuses, by which a move is recognised across an upgrade. No checksum
+/// vouches for them, so they serve for nothing else.
+[[nodiscard]] State salvage_state(const std::filesystem::path& folder);
 
 /// Called every few milliseconds of long work, which ends with its error.
 using Checkpoint = std::function<Result<>()>;

@@ -1,6 +1,7 @@
 // A reference keeps meaning the same thing, or fails.
 #include "galley/cook/codes.hpp"
 #include "galley/cook/project.hpp"
+#include "stamp.hpp"
 #include "workspace.hpp"
 
 namespace galley::cook {
@@ -136,6 +137,39 @@ TEST_F(Identity, AModelMovesOnlyWithTheFilesBesideIt) {
     art.write("blue/paint.png", png(3));
     EXPECT_TRUE(reports(cook_now().diagnostics, codes::ambiguous_move, {"scarlet/cube.glb", "blue/cube.glb"}));
     EXPECT_EQ(asset("blue/cube.glb").id, AssetId::from_name("blue/cube.glb"));
+}
+
+// Every release starts its state like this, and goes on in a way of its own.
+TEST_F(Identity, AMoveIsRecognisedAcrossAnUpgrade) {
+    std::string state(24, '?');
+    const auto add = [&](const auto&... values) { (state.append(as_text(std::as_bytes(std::span(&values, 1)))), ...); };
+    const auto add_text = [&](const std::string& text) {
+        add(static_cast<std::uint32_t>(text.size()));
+        state += text;
+    };
+    const auto add_moved_file = [&](const std::string& name, const Bytes& content, AssetId id, bool is_renamed) {
+        art.write("new/" + name, content);
+        const std::uint64_t inode = must(must(Folder::open(art / "new")).stamp(name)).inode;
+        add_text(name);
+        add(is_renamed ? inode : 0, std::array<std::uint64_t, 3>{}, hash_bytes(content), id);
+    };
+    add_text(fs::canonical(art.path()));
+    add_text("# the settings");
+    add(std::uint8_t{0}, std::uint32_t{1}, std::uint64_t{7}, std::uint32_t{4});
+    add_moved_file("checked-out.glb", glb({.meshes = {"A"}}), AssetId::from_name("checked-out.glb"), false);
+    add_moved_file("damaged.png", png(2), AssetId{0xbad}, true);
+    add_moved_file("renamed.glb", glb({.meshes = {"B"}}), AssetId::from_name("renamed.glb"), true);
+    add_moved_file("sky.png", png(3), AssetId::from_name("sky.png"), false);
+    scratch.write(out / ".galley/state", state + "and so on");
+
+    const Diagnostics said = cook_now().diagnostics;
+    for (const std::string name : {"renamed.glb", "sky.png"})
+        EXPECT_EQ(asset("new/" + name).id, AssetId::from_name(name));
+    for (const std::string name : {"new/checked-out.glb", "new/damaged.png"}) {
+        EXPECT_TRUE(reports(said, codes::ambiguous_move, {name}));
+        EXPECT_EQ(asset(name).id, AssetId::from_name(name));
+    }
+    EXPECT_TRUE(equals_clean_cook());
 }
 
 TEST_F(Identity, ALockedCookReportsAMoveAndLeavesItToALaterOne) {
