@@ -77,20 +77,26 @@ TEST_F(CacheCommands, CredentialsGoOnlyToATrustedCacheAndAreNeverShown) {
     server.meddle([](const testing::WebRequest& request, testing::WebReply& reply) {
         reply = {.status = 401, .body = request.head};
     });
-    const auto cook_sends_token = [&](const std::string& code) {
+    const auto expect_cook = [&](const std::string& code, bool sends_token) {
+        SCOPED_TRACE(code);
         fs::remove_all(folder / "out");
         const Finished cook = galley({"cook", "art", "-o", "out", "--strict", "--json"});
         EXPECT_EQ(cook.status, 0);
         EXPECT_EQ(std::ranges::count(cook.err, '\n'), 1);
         EXPECT_TRUE(cook.err.contains(code)) << cook.err;
         EXPECT_FALSE((cook.out + cook.err + folder.read("out/.galley/state")).contains("hunter2"));
-        return server.take_requests().at(0).head.contains("Bearer hunter2\r\n");
+        server.wait_for_hang_ups();
+        const std::vector<testing::WebRequest> requests = server.take_requests();
+        EXPECT_FALSE(requests.empty());
+        for (const testing::WebRequest& request : requests) {
+            EXPECT_EQ(request.head.contains(sends_token ? "Bearer hunter2\r\n" : "Authorization"), sends_token);
+        }
     };
-    EXPECT_FALSE(cook_sends_token("cache.untrusted"));
+    expect_cook("cache.untrusted", false);
     EXPECT_EQ(galley({"cache", "trust", "art"}).status, 0);
-    EXPECT_TRUE(cook_sends_token("cache.denied"));
+    expect_cook("cache.denied", true);
     EXPECT_EQ(galley({"cache", "trust", "art", "--revoke"}).status, 0);
-    EXPECT_FALSE(cook_sends_token("cache.untrusted"));
+    expect_cook("cache.untrusted", false);
     EXPECT_EQ(galley({"cook", "art", "-o", "other", "--no-cache"}).err, "");
 
     const Finished typed =

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -25,6 +26,11 @@ sockaddr_in loopback(int port) {
 void switch_on(int socket, int level, int option) {
     const int on = 1;
     ::setsockopt(socket, level, option, &on, sizeof on);
+}
+
+bool has_caller(const FileDescriptor& listener, int timeout_ms) {
+    pollfd waiting{.fd = listener.get(), .events = POLLIN, .revents = 0};
+    return ::poll(&waiting, 1, timeout_ms) > 0;
 }
 
 bool send_all(int connection, std::string_view text) {
@@ -115,15 +121,24 @@ std::vector<WebRequest> WebServer::take_requests() {
     return std::exchange(requests_, {});
 }
 
+void WebServer::wait_for_hang_ups() {
+    std::unique_lock lock(mutex_);
+    hung_up_.wait(lock, [this] { return hang_ups_ == connections_.size() && !has_caller(listener_, 0); });
+}
+
 std::size_t WebServer::connections() const {
     const std::scoped_lock lock(mutex_);
     return connections_.size();
 }
 
 void WebServer::accept_all() {
-    while (FileDescriptor connection{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
-        switch_on(connection.get(), IPPROTO_TCP, TCP_NODELAY);
+    while (true) {
+        if (!has_caller(listener_, -1)) continue;
+        // Under the lock, so that a connection is always either in the listener's queue or counted.
         const std::scoped_lock lock(mutex_);
+        FileDescriptor connection(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+        if (!connection) return;
+        switch_on(connection.get(), IPPROTO_TCP, TCP_NODELAY);
         servers_.emplace_back([this, socket = connection.get()] { serve(socket); });
         connections_.push_back(std::move(connection));
     }
@@ -137,6 +152,9 @@ void WebServer::serve(int connection) {
         if (!send_reply(connection, *request, reply_to(*request, std::exchange(body, {})))) break;
     }
     ::shutdown(connection, SHUT_RDWR);
+    const std::scoped_lock lock(mutex_);
+    ++hang_ups_;
+    hung_up_.notify_all();
 }
 
 WebReply WebServer::reply_to(const WebRequest& request, std::string body) {

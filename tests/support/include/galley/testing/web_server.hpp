@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -56,8 +57,10 @@ public:
 
     void meddle(Meddler meddler);
 
-    /// Those since the last call.
+    /// Those since the last call. A client that gave up may have sent more, which are yet to be read.
     std::vector<WebRequest> take_requests();
+    /// Returns once every client has hung up, and all that they sent has been read.
+    void wait_for_hang_ups();
     [[nodiscard]] std::size_t connections() const;
 
 private:
@@ -73,6 +76,8 @@ private:
     std::map<std::string, std::string> files_;
     std::vector<WebRequest> requests_;
     std::vector<FileDescriptor> connections_;
+    std::size_t hang_ups_ = 0;
+    std::condition_variable hung_up_;
     std::vector<std::jthread> servers_;
     std::jthread acceptor_;
 };
