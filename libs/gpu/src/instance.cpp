@@ -114,10 +114,3 @@ Result<> Instance::create(const DeviceOptions& options) {
 }
 
 }  // namespace galley::gpu
-
-#ifdef __SANITIZE_ADDRESS__
-/// Lavapipe leaks a little, partly through LLVM, and the loader has unloaded it by the time that leaks are listed.
-extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
-    return "leak:libLLVM\nleak:<unknown module>\n";
-}
-#endif
