@@ -104,22 +104,16 @@ public:
         return now > std::min(excused_until_, std::max(started_, traffic_.last_moved)) + options_.timeout;
     }
 
-    [[nodiscard]] Result<Response> outcome(CURLcode code) && {
-        if (code == CURLE_OK || (code == CURLE_WRITE_ERROR && had_enough_)) return std::move(*this).response();
-        if (code == CURLE_ABORTED_BY_CALLBACK) return fail(galley::codes::cancelled, "was stopped");
-        if (code == CURLE_OPERATION_TIMEDOUT) {
-            return fail(codes::slow, "kept a request waiting for over {} s",
-                        std::chrono::duration<double>(options_.timeout).count());
-        }
-        if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
-            return fail(codes::insecure, "has a certificate that does not verify ({}); {}", curl_.easy_strerror(code),
-                        "if its authority is your own, name that in GALLEY_CACHE_CA_FILE");
-        }
-        return fail(codes::unavailable, "cannot be reached: {}", curl_.easy_strerror(code));
+    /// Frees the handle. Once that has run, only the driving thread may: libcurl's kept connections share data with it,
+    /// under no lock.
+    [[nodiscard]] Result<Response> finish(CURLcode code) {
+        Result<Response> result = outcome(code);
+        handle_.reset();
+        return result;
     }
 
     /// Under the lock of whoever drives it.
-    std::optional<CURLcode> ended;
+    std::optional<Result<Response>> ended;
     std::condition_variable on_end;
 
 private:
@@ -212,7 +206,21 @@ private:
         return count;
     }
 
-    [[nodiscard]] Response response() && {
+    [[nodiscard]] Result<Response> outcome(CURLcode code) {
+        if (code == CURLE_OK || (code == CURLE_WRITE_ERROR && had_enough_)) return response();
+        if (code == CURLE_ABORTED_BY_CALLBACK) return fail(galley::codes::cancelled, "was stopped");
+        if (code == CURLE_OPERATION_TIMEDOUT) {
+            return fail(codes::slow, "kept a request waiting for over {} s",
+                        std::chrono::duration<double>(options_.timeout).count());
+        }
+        if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
+            return fail(codes::insecure, "has a certificate that does not verify ({}); {}", curl_.easy_strerror(code),
+                        "if its authority is your own, name that in GALLEY_CACHE_CA_FILE");
+        }
+        return fail(codes::unavailable, "cannot be reached: {}", curl_.easy_strerror(code));
+    }
+
+    [[nodiscard]] Response response() {
         const char* const location = info<const char*>(CURLINFO_REDIRECT_URL);
         return {
             .status = info<long>(CURLINFO_RESPONSE_CODE),
@@ -247,19 +255,15 @@ public:
 
     Result<Response> perform(const Request& request) override {
         Transfer transfer(curl_, options_, traffic_, request);
-        const CURLcode code = transfer.set_up() == CURLE_OK ? run(transfer) : transfer.set_up();
-        return std::move(transfer).outcome(code);
-    }
-
-private:
-    CURLcode run(Transfer& transfer) {
+        if (transfer.set_up() != CURLE_OK) return transfer.finish(transfer.set_up());
         std::unique_lock lock(mutex_);
         arrived_.push_back(&transfer);
         wake();
-        transfer.on_end.wait(lock, [&] { return transfer.ended.has_value(); });
-        return transfer.ended.value_or(CURLE_OK);
+        while (!transfer.ended) transfer.on_end.wait(lock);
+        return *std::move(transfer.ended);
     }
 
+private:
     void wake() const { curl_.multi_wakeup(multi_.get()); }
 
     void drive(const std::stop_token& ending) {
@@ -304,9 +308,10 @@ private:
     void end(Transfer& transfer, CURLcode code) {
         curl_.multi_remove_handle(multi_.get(), transfer.handle());
         std::erase(active_, &transfer);
+        Result<Response> outcome = transfer.finish(code);
         // Its owner destroys it as soon as it has the lock.
         const std::scoped_lock lock(mutex_);
-        transfer.ended = code;
+        transfer.ended = std::move(outcome);
         transfer.on_end.notify_one();
     }
 
