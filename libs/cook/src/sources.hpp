@@ -24,7 +24,6 @@ enum class Stage : std::uint8_t {
     linking,
 };
 
-/// One source on its way through a cook.
 /// What materials need of a loose image.
 struct ImageNeed {
     texture::Usage usage = texture::Usage::color;
@@ -34,6 +33,7 @@ struct ImageNeed {
     friend bool operator==(const ImageNeed&, const ImageNeed&) = default;
 };
 
+/// One source on its way through a cook.
 struct Source {
     /// As on disk, from the source folder.
     std::string path{};

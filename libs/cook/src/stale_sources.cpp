@@ -14,14 +14,16 @@ namespace galley::cook {
 namespace {
 
 /// Whether a file that a model's import touched has changed, or one that it looked for has come or gone.
-bool reaches(const SourceRecord& record, SourceTree& tree, std::span<const std::string> changed) {
+bool reaches(const Source& source, SourceTree& tree, std::span<const std::string> changed) {
     const auto has_changed = [&](const std::string& path) { return std::ranges::binary_search(changed, path); };
     const auto differs = [&](const Lookup& lookup) {
+        // What a failed import found may be a broken link, which is as unreadable once it has gone.
+        const bool is_settled = lookup.is_exact() && !source.error;
         return (lookup.found && has_changed(lookup.answer)) ||
-               (!lookup.is_exact() && lookup_of(lookup.name, tree.locate(lookup.name)) != lookup);
+               (!is_settled && lookup_of(lookup.name, tree.locate(lookup.name)) != lookup);
     };
-    return std::ranges::any_of(record.inputs, has_changed, &Input::path) ||
-           std::ranges::any_of(record.lookups, differs);
+    return std::ranges::any_of(source.record.inputs, has_changed, &Input::path) ||
+           std::ranges::any_of(source.record.lookups, differs);
 }
 
 /// The file that changed or went as it was read may have been another source's, with the same content.
@@ -29,6 +31,23 @@ bool failed_to_read(const Source& source) {
     constexpr std::array passing = {codes::source_changed, galley::codes::file_not_found,
                                     galley::codes::file_unreadable};
     return source.error && source.failed_at == Stage::making && std::ranges::contains(passing, source.error->code);
+}
+
+/// The files that a model refers to, as the last cook saw them. A model that could not be imported has the record of an
+/// earlier cook, whose files may have changed or gone since; of those, only the ones among `sources` are known.
+void add_files_of(const Source& model, std::span<const Source> sources, std::vector<FileRecord>& files) {
+    if (model.is_imported()) {
+        for (const Input& input : model.record.inputs) files.push_back({.path = input.path, .hash = input.hash});
+        for (const Part& part : model.record.parts) {
+            if (!part.image_file.empty()) files.push_back({.path = part.image_file, .hash = part.ingredients.content});
+        }
+        return;
+    }
+    for (const Lookup& lookup : model.record.lookups) {
+        const Source* const source = find_sorted(sources, normalized(lookup.answer), &Source::name);
+        if (source == nullptr || source->fingerprint == Fingerprint{}) continue;
+        files.push_back({.path = source->path, .hash = source->fingerprint.hash});
+    }
 }
 
 std::vector<std::size_t> indices_where(std::span<const Source> sources, const auto& holds) {
@@ -52,7 +71,7 @@ StaleSources::StaleSources(std::vector<Source>& sources, SourceTree& tree, std::
     std::ranges::sort(names);
     renewed_ = stale_ = indices_where(sources, [&](const Source& source) {
         return is_named(source) || failed_to_read(source) ||
-               (source.kind == AssetKind::model && reaches(source.record, tree, changed));
+               (source.kind == AssetKind::model && reaches(source, tree, changed));
     });
 
     const auto conflicts = [&](std::size_t i) { return sources[i].error && sources[i].failed_at == Stage::finding; };
@@ -94,12 +113,8 @@ State StaleSources::take_state() {
                                .id = source.id});
     }
     for (const std::size_t i : renewed_) {
+        add_files_of(sources_[i], sources_, state.files);
         SourceRecord& record = sources_[i].record;
-        for (const Input& input : record.inputs) state.files.push_back({.path = input.path, .hash = input.hash});
-        for (const Part& part : record.parts) {
-            if (part.image_file.empty()) continue;
-            state.files.push_back({.path = part.image_file, .hash = part.ingredients.content});
-        }
         if (!record.name.empty()) state.sources.push_back(std::move(record));
     }
     // Of a file that is a source and a model's too, the record with the id stays.

@@ -237,6 +237,38 @@ TEST_F(Workspace, ACookOfTheChangesAlwaysEqualsAPlainOne) {
     EXPECT_TRUE(equals_clean_cook());
 }
 
+TEST_F(Workspace, AModelIsMendedWhenItsBrokenLinkGivesWayToAFile) {
+    art.write("door.glb", glb({.image_uri = ".maps/wood.png"}));
+    fs::create_directory(art / ".maps");
+    fs::create_symlink("nowhere", art / ".maps/wood.png");
+    const std::unique_ptr<Cooker> cooker = must(Cooker::open(options(), built_versions()));
+    ASSERT_EQ(must(cooker->cook()).failed, 1);
+
+    fs::remove(art / ".maps/wood.png");
+    art.write(".maps/Wood.png", png(1));
+    EXPECT_EQ(must(cooker->look_again(Paths{".maps/Wood.png", ".maps/wood.png"})), Paths{"door.glb"});
+    EXPECT_EQ(must(cooker->cook()).failed, 0);
+}
+
+TEST_F(Workspace, AMoveToANameThatAFailingModelOnceReadKeepsItsId) {
+    art.write("galley.ids", "");
+    art.write("door.glb", glb({.image_uri = "wood.png"}));
+    art.write("wood.png", png(1));
+    art.write("oak.png", png(2));
+    const std::unique_ptr<Cooker> cooker = must(Cooker::open(options(), built_versions()));
+    const auto failures_after = [&](const Paths& changed) {
+        must(cooker->look_again(changed));
+        return must(cooker->cook()).failed;
+    };
+    must(cooker->cook());
+    fs::remove(art / "wood.png");
+    ASSERT_EQ(failures_after({"wood.png"}), 1);
+
+    fs::rename(art / "oak.png", art / "wood.png");
+    EXPECT_EQ(failures_after({"oak.png", "wood.png"}), 0);
+    EXPECT_EQ(asset("wood.png").id, AssetId::from_name("oak.png"));
+}
+
 /// A real watch on another thread.
 class Watching : public Workspace {
 protected:
