@@ -104,8 +104,8 @@ public:
         return now > std::min(excused_until_, std::max(started_, traffic_.last_moved)) + options_.timeout;
     }
 
-    /// Frees the handle. Once that has run, only the driving thread may: libcurl's kept connections share data with it,
-    /// under no lock.
+    /// Frees the handle. Only the driving thread may free one that it has used: libcurl's kept connections share data
+    /// with it, under no lock.
     [[nodiscard]] Result<Response> finish(CURLcode code) {
         Result<Response> result = outcome(code);
         handle_.reset();
