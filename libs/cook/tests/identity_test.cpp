@@ -163,8 +163,9 @@ TEST_F(Identity, AMoveIsRecognisedAcrossAnUpgrade) {
     scratch.write(out / ".galley/state", state + "and so on");
 
     const Diagnostics said = cook_now().diagnostics;
-    for (const std::string name : {"renamed.glb", "sky.png"})
+    for (const std::string name : {"renamed.glb", "sky.png"}) {
         EXPECT_EQ(asset("new/" + name).id, AssetId::from_name(name));
+    }
     for (const std::string name : {"new/checked-out.glb", "new/damaged.png"}) {
         EXPECT_TRUE(reports(said, codes::ambiguous_move, {name}));
         EXPECT_EQ(asset(name).id, AssetId::from_name(name));
