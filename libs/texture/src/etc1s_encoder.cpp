@@ -153,37 +153,38 @@ Result<Coding> find_coding(std::span<const Band> bands, const Etc1sOptions& opti
     return coding;
 }
 
-Result<EncodedEtc1s> encode(const Source& source, const Etc1sOptions& options, const std::stop_token& stop) {
-    const std::vector<Band> bands = source.bands();
+Result<EncodedEtc1s> encode(std::unique_ptr<Source> source, const Etc1sOptions& options, const std::stop_token& stop) {
+    const ktx::Layout layout = source->layout();
+    const std::vector<Band> bands = source->bands();
     GALLEY_TRY_ASSIGN(const Coding coding, find_coding(bands, options, stop));
+    const std::uint64_t error = top_level_error(bands, coding);
+    // The file's symbols take the texels' room.
+    source.reset();
     ktx::Etc1sCodebooks codebooks{.selectors = coding.selectors};
     for (const Endpoint& endpoint : coding.endpoints) codebooks.endpoints.push_back(endpoint.value);
-    return EncodedEtc1s{.ktx2 = ktx::write_etc1s(source.layout(), codebooks, coding.blocks),
-                        .layout = source.layout(),
-                        .squared_error = top_level_error(bands, coding)};
+    return EncodedEtc1s{
+        .ktx2 = ktx::write_etc1s(layout, codebooks, coding.blocks), .layout = layout, .squared_error = error};
 }
 
 }  // namespace
 
 struct Etc1sEncoder::State {
-    State(const ktx::Layout& layout, const Etc1sOptions& wanted) : source(layout), options(wanted) {}
-
-    Source source;
+    std::unique_ptr<Source> source;
     Etc1sOptions options;
 };
 
 Etc1sEncoder::Etc1sEncoder(const ktx::Layout& layout, const Etc1sOptions& options)
-    : state_(std::make_unique<State>(layout, options)) {}
+    : state_(std::make_unique<State>(std::make_unique<Source>(layout), options)) {}
 
 Etc1sEncoder::~Etc1sEncoder() = default;
 
 void Etc1sEncoder::set_rows(std::uint32_t level, std::uint32_t image, std::uint32_t first_row, const PixelView& rows) {
-    state_->source.set_rows(level, image, first_row, rows);
+    state_->source->set_rows(level, image, first_row, rows);
 }
 
 Result<EncodedEtc1s> Etc1sEncoder::finish(const std::stop_token& stop) && {
     Result<EncodedEtc1s> encoded;
-    run_apart([&] { encoded = encode(state_->source, state_->options, stop); });
+    run_apart([&] { encoded = encode(std::move(state_->source), state_->options, stop); });
     return encoded;
 }
 
@@ -191,15 +192,16 @@ std::uint64_t Etc1sEncoder::estimate_peak_bytes(const ktx::Layout& layout, const
     const std::size_t blocks = Source::block_count(layout);
     const std::size_t slices = ktx::etc1s_slice_count(layout.channels);
     const std::size_t planes = layout.channels == ktx::BasisChannels::rrr ? 1 : 2 + slices;
-    // A block's choices, and its symbols while the file is written.
-    constexpr std::size_t per_coded_block = 32;
+    // Beside its choices, a block has first its texels and then its symbols.
+    constexpr std::size_t symbol_bytes = 28;
+    const std::size_t per_block =
+        slices * sizeof(ktx::Etc1sBlock) + std::max(planes * sizeof(Plane), slices * symbol_bytes);
     // The table that counts endpoints, and each selector's samples.
     const Plan plan(options, blocks * slices);
     const std::size_t seeding = (4 << 20) + 2048 * plan.selectors;
     const std::size_t tally =
         plan.endpoints * sizeof(SelectorSums<std::int64_t>) + plan.selectors * sizeof(TexelErrors);
-    return blocks * (planes * sizeof(Plane) + slices * per_coded_block) + seeding +
-           (tbb::this_task_arena::max_concurrency() + 1) * tally;
+    return blocks * per_block + seeding + (tbb::this_task_arena::max_concurrency() + 1) * tally;
 }
 
 }  // namespace galley::texture

@@ -3,6 +3,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <unordered_map>
 
@@ -95,21 +96,23 @@ Etc1sEndpoint refitted(const Endpoint& endpoint, const SelectorSums<std::int64_t
 }  // namespace
 
 double seed_endpoints(std::span<const Band> bands, const Metric& metric, std::size_t count, Coding& coding) {
-    std::vector<std::uint32_t> keys(bands.back().first + bands.back().size());
+    // Until there is a codebook, each block holds the key of its own best endpoint.
+    coding.blocks.resize(bands.back().first + bands.back().size());
     std::atomic<std::uint64_t> error = 0;
     tbb::parallel_for(std::size_t{0}, bands.size(), [&](std::size_t index) {
         const Band& band = bands[index];
         std::vector<Etc1sEndpoint> fitted(band.size());
         error += fit_blocks(band, metric, fitted);
-        for (std::size_t block = 0; block < band.size(); ++block) {
-            keys[band.first + block] = key_of({.grey = band.grey, .value = fitted[block]});
-        }
+        std::ranges::transform(fitted, coding.blocks_of(band).begin(), [&](const Etc1sEndpoint& endpoint) {
+            return std::bit_cast<ktx::Etc1sBlock>(key_of({.grey = band.grey, .value = endpoint}));
+        });
     });
     // First how many blocks have each key, and then which endpoint they get.
     std::vector<std::uint32_t> by_key(key_count);
     const EndpointSpace space(metric);
     std::array<std::vector<Point<4>>, 2> colors_and_greys;
-    for (const std::uint32_t key : keys) {
+    for (const ktx::Etc1sBlock block : coding.blocks) {
+        const auto key = std::bit_cast<std::uint32_t>(block);
         if (by_key[key]++ != 0) continue;
         const Endpoint endpoint = endpoint_of(key);
         colors_and_greys[endpoint.grey ? 1 : 0].push_back({.position = space.position(endpoint.value), .id = key});
@@ -126,9 +129,10 @@ double seed_endpoints(std::span<const Band> bands, const Metric& metric, std::si
             coding.endpoints.push_back(endpoint_of(most_central(cluster).id));
         }
     }
-    coding.blocks.reserve(keys.size());
-    for (const std::uint32_t key : keys) coding.blocks.push_back({.endpoint = static_cast<std::uint16_t>(by_key[key])});
-    return static_cast<double>(error) / static_cast<double>(keys.size());
+    for (ktx::Etc1sBlock& block : coding.blocks) {
+        block = {.endpoint = static_cast<std::uint16_t>(by_key[std::bit_cast<std::uint32_t>(block)])};
+    }
+    return static_cast<double>(error) / static_cast<double>(coding.blocks.size());
 }
 
 void refit_endpoints(const Tally& tally, const Metric& metric, Coding& coding) {
